@@ -1,0 +1,17 @@
+//! Stages cranelift-assembler-x64-meta with our instructions.
+
+use shiftfold_overlay::{Change, Edit, run, stage};
+use std::process::ExitCode;
+
+const CHANGES: &[Change] = &[Change {
+    reason: "the assembler lacks instructions that the rules select",
+    edits: &[
+        Edit::create("instructions/bit_fields.rs", include_str!("instructions/bit_fields.rs")),
+        Edit::before("instructions.rs", "mod bitmanip;", "mod bit_fields;\n"),
+        Edit::before("instructions.rs", "all.extend(bitmanip::list());", "all.extend(bit_fields::list());\n    "),
+    ],
+}];
+
+fn main() -> ExitCode {
+    run(|| stage("cranelift-assembler-x64-meta", CHANGES).map(drop))
+}

@@ -1,0 +1,32 @@
+//! Stages cranelift-codegen-meta with our x86 settings.
+
+use shiftfold_overlay::{Change, Edit, run, stage};
+use std::process::ExitCode;
+
+const CHANGES: &[Change] = &[Change {
+    reason: "BEXTR pays only where it is one micro-op, and Cranelift has no setting for that",
+    edits: &[
+        Edit::before(
+            "isa/x86.rs",
+            "let sse3 = settings.add_preset(",
+            r#"let has_fast_bextr = settings.add_bool(
+        "has_fast_bextr",
+        "BEXTR is as cheap as a shift.",
+        "A tuning, true of AMD cores from Jaguar and Zen on. BEXTR also needs `has_bmi1`.",
+        false,
+    );
+
+    "#,
+        ),
+        Edit::after("isa/x86.rs", "preset!(btver1 && has_avx && has_bmi1", " && has_fast_bextr"),
+        Edit::after(
+            "isa/x86.rs",
+            "sse42 && has_popcnt && has_bmi1 && has_bmi2 && has_lzcnt && has_fma && has_cmpxchg16b",
+            " && has_fast_bextr",
+        ),
+    ],
+}];
+
+fn main() -> ExitCode {
+    run(|| stage("cranelift-codegen-meta", CHANGES).map(drop))
+}

@@ -1,0 +1,5 @@
+//! Real changes to cranelift-codegen, which upstream could take: hooks, and fixes to its rules.
+
+use shiftfold_overlay::Change;
+
+pub(crate) const ALL: &[Change] = &[];

@@ -1,0 +1,69 @@
+//! The build script of `shiftfold`: stages cranelift-codegen and compiles `isle/` into it.
+//!
+//! Not a stable interface.
+
+mod backends;
+mod catalogue;
+mod changes;
+mod compile;
+mod plumbing;
+mod tooling;
+mod units;
+
+use anyhow::{Result, anyhow};
+use shiftfold_codegen_meta as meta;
+use shiftfold_overlay::{self as overlay, Source, UPSTREAM};
+use std::{env, path::Path, process::ExitCode};
+
+/// Builds the crate in the current folder.
+pub fn main() -> ExitCode {
+    overlay::run(build)
+}
+
+fn build() -> Result<()> {
+    println!("cargo::rerun-if-changed=isle");
+    // The Rust behind the rules is part of the version's hash.
+    println!("cargo::rerun-if-changed=src");
+    let out = overlay::out_dir()?;
+    println!("cargo::rustc-env=ISLE_DIR={}", out.display());
+
+    let stock = Source::published("cranelift-codegen")?;
+    let mut staged = stock.clone();
+    staged.apply(changes::ALL)?;
+    staged.apply(plumbing::ALL)?;
+    let root = staged.stage()?;
+
+    let isas = backends::selected()?;
+    meta::generate(&isas, &out, &out).map_err(|error| anyhow!("cannot generate Cranelift: {error}"))?;
+
+    let ours = Source::read(Path::new("isle"), &["isle"])?;
+    let rules = catalogue::read(&ours)?;
+    let units = units::list(&root, &out, &ours)?;
+    let tooling = has_feature("tooling");
+    for unit in units.iter().filter(|unit| backends::needs(&isas, &unit.name)) {
+        compile::to_file(unit, &rules, tooling)?;
+    }
+    if tooling {
+        tooling::write(&out, &rules, &units, &stock)?;
+    }
+    write_version(&out, &staged, &ours)
+}
+
+fn has_feature(name: &str) -> bool {
+    env::var_os(format!("CARGO_FEATURE_{}", name.to_uppercase().replace('-', "_"))).is_some()
+}
+
+/// Caches of compiled code key on `VERSION`, so it covers all that decides the code.
+fn write_version(out: &Path, staged: &Source, ours: &Source) -> Result<()> {
+    let helpers = Source::read(Path::new("src"), &["rs"])?;
+    let assembler = env::var("DEP_SHIFTFOLD_ASSEMBLER_HASH")?;
+    let texts = staged.texts().chain(ours.texts()).chain(helpers.texts());
+    let hash = overlay::hash(texts.chain([assembler.as_str()]));
+    overlay::write(
+        &out.join("version.rs"),
+        &format!(
+            "/// Cranelift's version, and a hash of shiftfold's rules.\n\
+             pub const VERSION: &str = \"{UPSTREAM}+shiftfold.{hash}\";\n"
+        ),
+    )
+}

@@ -1,0 +1,49 @@
+//! Edits that only join cranelift-codegen to our crate. Upstream would have no use for them.
+
+use shiftfold_overlay::{Change, Edit};
+
+pub(crate) const ALL: &[Change] = &[
+    Change {
+        reason: "under `include!`, an exported macro cannot be reached by path from its own crate",
+        edits: &[
+            Edit::replace("lib.rs", "#[macro_export]\nmacro_rules! trace {", "\nmacro_rules! trace {"),
+            Edit::replace(
+                "lib.rs",
+                "#[macro_export]\nmacro_rules! trace_log_enabled {",
+                "\nmacro_rules! trace_log_enabled {",
+            ),
+            Edit::replace("isle_prelude.rs", "#[macro_export]", ""),
+            Edit::append("isle_prelude.rs", "pub(crate) use isle_common_prelude_methods;"),
+            Edit::replace("machinst/isle.rs", "#[macro_export]", ""),
+            Edit::append("machinst/isle.rs", "pub(crate) use isle_lower_prelude_methods;"),
+            Edit::append(
+                "lib.rs",
+                "#[allow(unused_imports)] pub(crate) use {trace, trace_log_enabled, \
+                 isle_prelude::isle_common_prelude_methods, machinst::isle::isle_lower_prelude_methods};\n",
+            ),
+        ],
+    },
+    Change {
+        reason: "ISLE calls our Rust helpers as methods of upstream's contexts",
+        edits: &[
+            Edit::after(
+                "opts.rs",
+                "generated_code::Context for IsleContext<'a, 'b, 'c> {",
+                " crate::glue::shared_methods!(); crate::glue::opt_methods!();",
+            ),
+            Edit::after(
+                "isa/x64/lower/isle.rs",
+                "impl Context for IsleContext<'_, '_, MInst, X64Backend> {",
+                " crate::glue::shared_methods!(); crate::glue::x64_methods!();",
+            ),
+        ],
+    },
+    Change {
+        reason: "Wasmtime refuses a target that reports a flag it does not know",
+        edits: &[Edit::replace(
+            "isa/x64/mod.rs",
+            "self.x64_flags.iter().collect()",
+            "self.x64_flags.iter().filter(|flag| !crate::tuning::SETTINGS.contains(&flag.name)).collect()",
+        )],
+    },
+];

@@ -1,0 +1,74 @@
+//! Copies a published Cranelift crate's source into `OUT_DIR` and edits the copy.
+//!
+//! This is the plumbing of shiftfold's build scripts, and not a stable interface.
+
+mod edit;
+mod embed;
+mod locate;
+mod source;
+
+pub use anyhow::Result;
+pub use edit::{Change, Edit};
+pub use source::Source;
+
+use anyhow::Context;
+use std::hash::Hasher;
+use std::path::{Path, PathBuf};
+use std::{env, fs, process::ExitCode};
+
+/// The one Cranelift release whose source is staged.
+pub const UPSTREAM: &str = "0.135.12";
+
+/// Runs a build script's work, and reports its failure without a backtrace.
+pub fn run(work: impl FnOnce() -> Result<()>) -> ExitCode {
+    match work() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Stages the crate `name` with `changes`, for `include!` of `OUT_DIR/upstream/src/lib.rs`.
+pub fn stage(name: &str, changes: &[Change]) -> Result<Source> {
+    let mut source = Source::published(name)?;
+    source.apply(changes)?;
+    source.stage()?;
+    Ok(source)
+}
+
+/// The folder that Cargo gives the running build script.
+pub fn out_dir() -> Result<PathBuf> {
+    let dir = env::var_os("OUT_DIR").context("OUT_DIR is not set: run this from Cargo")?;
+    Ok(dir.into())
+}
+
+/// A hash of `texts` that is the same on every machine.
+pub fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    for text in texts {
+        hasher.write(text.as_bytes());
+        hasher.write_u8(0xff);
+    }
+    format!("{:016x}", hasher.finish())
+}
+
+/// Reads a text file, with LF line ends whatever the checkout has.
+pub fn read(path: &Path) -> Result<String> {
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Writes a file and the folders above it.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, text))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The lines of generated Rust or ISLE, less the comments, which name paths of the build machine.
+pub fn without_comments(generated: &str) -> impl Iterator<Item = &str> {
+    generated.lines().filter_map(|line| line.split("//").next()?.split(";;").next())
+}

@@ -1,0 +1,3 @@
+//! The `shiftfold` command.
+
+fn main() {}

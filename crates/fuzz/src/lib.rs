@@ -1,0 +1,1 @@
+//! Fuzzes shiftfold's rules against the interpreter.

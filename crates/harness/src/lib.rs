@@ -1,0 +1,1 @@
+//! Runs CLIF on stock Cranelift and on shiftfold, side by side.

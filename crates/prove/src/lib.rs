@@ -1,0 +1,1 @@
+//! Proves ISLE rules with an SMT solver.

@@ -1,0 +1,1 @@
+//! The meaning of CLIF and x86-64 as SMT terms.

@@ -1,0 +1,1 @@
+//! Proves machine code equal to its CLIF.

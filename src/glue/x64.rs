@@ -1,0 +1,10 @@
+//! The `extern` terms of `isle/x64/`.
+
+macro_rules! x64_methods {
+    () => {
+        fn has_fast_bextr(&mut self) -> bool {
+            self.backend.x64_flags.has_fast_bextr()
+        }
+    };
+}
+pub(crate) use x64_methods;

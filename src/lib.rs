@@ -1,0 +1,24 @@
+//! `cranelift-codegen` with LLVM's shift folds and x86-64 selections compiled in.
+//!
+//! The interface is Cranelift's, with two additions: [`tune_for_host`] and [`SHIFTFOLD_VERSION`].
+//! Most rules run only at `opt_level=speed` or `speed_and_size`.
+#![no_std]
+
+include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
+
+mod glue;
+#[cfg(feature = "tooling")]
+#[doc(hidden)]
+pub mod tooling;
+mod tuning;
+
+pub use tuning::tune_for_host;
+
+/// The version of shiftfold. Stock Cranelift has no such constant.
+///
+/// Cargo only warns about a `[patch]` that it does not use. This line makes that an error:
+///
+/// ```ignore
+/// const _: &str = cranelift_codegen::SHIFTFOLD_VERSION;
+/// ```
+pub const SHIFTFOLD_VERSION: &str = env!("CARGO_PKG_VERSION");

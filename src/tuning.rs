@@ -1,0 +1,80 @@
+//! Settings that say what is fast on a CPU, which `cranelift-native` does not detect.
+
+use crate::isa;
+use crate::settings::Configurable;
+
+/// The x86 settings that stock Cranelift lacks.
+#[allow(dead_code, reason = "only the x86 back end reads it")]
+pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr"];
+
+/// Turns on the tunings that suit the CPU that this runs on.
+///
+/// A tuning chooses among instructions that the builder's features already allow, so call this on
+/// a builder from `cranelift_native`. It leaves a builder for another architecture as it is.
+pub fn tune_for_host(builder: &mut isa::Builder) {
+    if builder.triple().architecture == target_lexicon::Architecture::X86_64 {
+        for setting in amd_family().map_or(&[][..], amd_tunings) {
+            builder.enable(setting).expect("an x86 builder has every tuning");
+        }
+    }
+}
+
+fn amd_tunings(family: u32) -> &'static [&'static str] {
+    const JAGUAR: u32 = 0x16;
+    match family {
+        JAGUAR.. => &["has_fast_bextr"],
+        _ => &[],
+    }
+}
+
+/// The host's family number, if it has AMD's cores.
+#[cfg(target_arch = "x86_64")]
+fn amd_family() -> Option<u32> {
+    use core::arch::x86_64::__cpuid;
+    let id = __cpuid(0);
+    let vendor = [id.ebx, id.edx, id.ecx].map(u32::to_le_bytes);
+    matches!(vendor.as_flattened(), b"AuthenticAMD" | b"HygonGenuine").then(|| family(__cpuid(1).eax))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn amd_family() -> Option<u32> {
+    None
+}
+
+#[cfg(any(target_arch = "x86_64", test))]
+fn family(signature: u32) -> u32 {
+    match (signature >> 8) & 0xf {
+        0xf => 0xf + ((signature >> 20) & 0xff),
+        base => base,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bextr_is_fast_from_jaguar_on() {
+        let (piledriver, jaguar, zen3) = (0x0060_0f20, 0x0070_0f01, 0x00a2_0f10);
+        let fast = |signature| amd_tunings(family(signature)).contains(&"has_fast_bextr");
+        assert_eq!([piledriver, jaguar, zen3].map(fast), [false, true, true]);
+    }
+
+    #[cfg(feature = "x86")]
+    #[test]
+    fn tunings_are_hidden_from_wasmtime_and_key_caches() {
+        let finish = |setting: &str| {
+            let mut builder = isa::lookup_by_name("x86_64").unwrap();
+            builder.enable(setting).unwrap();
+            builder.finish(crate::settings::Flags::new(crate::settings::builder())).unwrap()
+        };
+        for setting in SETTINGS {
+            let isa = finish(setting);
+            assert!(isa.isa_flags().iter().all(|flag| flag.name != *setting));
+            let hash = |isa: &isa::OwnedTargetIsa| {
+                core::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, isa.isa_flags_hash_key())
+            };
+            assert_ne!(hash(&isa), hash(&finish("baseline")));
+        }
+    }
+}
