@@ -1,0 +1,30 @@
+//! One file a command.
+
+mod rules;
+pub mod run;
+mod test;
+
+/// The exit status. A command that returns an error ends with `BadInput`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Success = 0,
+    Failure = 1,
+    BadInput = 2,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Test(test::Args),
+    Run(run::Args),
+    Rules(rules::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<Status> {
+        match self {
+            Self::Test(args) => test::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Rules(args) => rules::run(args),
+        }
+    }
+}

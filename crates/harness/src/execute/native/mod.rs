@@ -1,0 +1,92 @@
+//! Execution on x86-64 Linux.
+//!
+//! Generated code runs only in a forked child (`process`), so whatever it overwrites is a copy.
+//! There it has a stack of its own, and a fault or a timer brings control back (`guard`), so one
+//! child serves any number of calls. `link` lays the functions out, each with a `trampoline` that
+//! adapts its signature, and `runtime` holds what they may call.
+
+mod guard;
+mod link;
+mod mapping;
+mod process;
+mod runtime;
+mod trampoline;
+
+use std::time::{Duration, Instant};
+
+use cranelift_codegen::data_value::DataValue;
+
+use super::Outcome;
+use guard::{Guard, Stop};
+pub use link::Program;
+pub use process::sandbox;
+use trampoline::Slot;
+
+pub(crate) const SUPPORTED: bool = true;
+
+/// The right to call generated code. It exists only inside [`sandbox`].
+pub struct Sandbox {
+    guard: Guard,
+    /// After a crash the child's memory is not to be trusted.
+    crashed: bool,
+}
+
+impl Sandbox {
+    /// Calls a function of `program`, by its place in the list that was linked.
+    ///
+    /// `junk` fills the bits above each narrow integer argument that is not `uext` or `sext`.
+    pub fn call(&mut self, program: &Program, function: usize, args: &[DataValue], junk: u64) -> Outcome {
+        match self.repeat(program, function, args, junk, 1) {
+            Ok((results, _)) => Outcome::Returned(results),
+            Err(outcome) => outcome,
+        }
+    }
+
+    /// The time that `calls` calls take in a tight loop. The time limit covers them together.
+    pub fn time(
+        &mut self,
+        program: &Program,
+        function: usize,
+        args: &[DataValue],
+        calls: u64,
+    ) -> Result<Duration, Outcome> {
+        Ok(self.repeat(program, function, args, 0, calls.max(1))?.1)
+    }
+
+    /// Runs Rust code under the time limit. Past it the child ends, and the job fails.
+    pub(crate) fn with_time_limit<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        self.guard.watch(work)
+    }
+
+    fn repeat(
+        &mut self,
+        program: &Program,
+        function: usize,
+        args: &[DataValue],
+        junk: u64,
+        calls: u64,
+    ) -> Result<(Vec<DataValue>, Duration), Outcome> {
+        let entry = program.entry(function).map_err(Outcome::NotRun)?;
+        let mut slots = trampoline::pack(&entry.signature, args, junk).map_err(Outcome::NotRun)?;
+        let base = program.base().map_err(Outcome::NotRun)?;
+        runtime::set_current(program);
+
+        let (trampoline, callee) = (base + entry.trampoline, base + entry.code);
+        let start = Instant::now();
+        // SAFETY: the trampoline was made for this signature and these slots. What the callee does
+        // is confined to this process, which exists to be expendable.
+        let result = unsafe { self.guard.call(trampoline, callee, &mut slots, calls) };
+        let elapsed = start.elapsed();
+
+        let outcome = match result {
+            Ok(()) => return Ok((trampoline::unpack(&entry.signature, &slots), elapsed)),
+            Err(Stop::Timeout) => Outcome::Timeout,
+            Err(Stop::StackOverflow) => Outcome::Crash("stack overflow".into()),
+            Err(Stop::Fault { signal, pc }) => {
+                program.planned_stop(pc.wrapping_sub(base)).unwrap_or_else(|| Outcome::Crash(guard::describe(signal)))
+            }
+        };
+        self.crashed |= matches!(outcome, Outcome::Crash(_));
+        Err(outcome)
+    }
+}

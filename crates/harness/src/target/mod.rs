@@ -1,0 +1,111 @@
+//! What to compile for: an architecture, a CPU and Cranelift's settings.
+
+mod host;
+mod spec;
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::OptLevel;
+use target_lexicon::Architecture;
+
+pub(crate) use spec::{Defaults, TargetSpec, check_setting};
+
+/// Overrides for what a file says, or leaves unsaid.
+#[derive(Clone, Debug, Default)]
+pub struct TargetOptions {
+    /// Replaces the flags of every x86-64 target.
+    pub cpu: Option<Cpu>,
+    /// Replaces `opt_level` on every target.
+    pub opt_level: Option<OptLevel>,
+}
+
+/// An x86-64 CPU: `native`, a preset such as `znver3`, or presets and flags joined by commas.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cpu(Vec<String>);
+
+impl FromStr for Cpu {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let words = text.split([',', ' ']).filter(|word| !word.is_empty());
+        let cpu = Self(words.map(str::to_owned).collect());
+        let options = TargetOptions { cpu: Some(cpu.clone()), opt_level: None };
+        let cause = match TargetSpec::x86_64(Vec::new()).resolve(Defaults::User, &options) {
+            Ok(_) if cpu.0.is_empty() => "expected a preset".into(),
+            Ok(_) => return Ok(cpu),
+            Err(cause) => cause,
+        };
+        let presets = spec::x86_64_presets().join(", ");
+        Err(format!("{cause}\nThe presets are: {presets}"))
+    }
+}
+
+/// A target, ready for both compilers. Cheap to clone.
+#[derive(Clone)]
+pub struct Target(Arc<Isas>);
+
+struct Isas {
+    spec: TargetSpec,
+    stock: OwnedTargetIsa,
+    ours: shiftfold::isa::OwnedTargetIsa,
+}
+
+impl Target {
+    /// x86-64 with the host's features and tuning, at `opt_level=speed`, unless `options` differ.
+    pub fn host(options: &TargetOptions) -> Self {
+        TargetSpec::x86_64(Vec::new()).resolve(Defaults::User, options).expect("a Cpu is checked when it is made")
+    }
+
+    /// From the words of a `target` line, taken literally, and those of `set` lines. Unless
+    /// `settings` say otherwise, the level is `speed` and signatures may hold `i128`.
+    pub fn parse(target: &str, settings: &str) -> Result<Self, String> {
+        let settings = settings.split_whitespace().map(str::to_owned).collect();
+        TargetSpec::new(target.split_whitespace().map(str::to_owned), settings)?
+            .resolve(Defaults::UserSettings, &TargetOptions::default())
+    }
+
+    /// Whether the x86-64 rules apply.
+    pub fn is_x86_64(&self) -> bool {
+        self.0.stock.triple().architecture == Architecture::X86_64
+    }
+
+    /// The level in force.
+    pub fn opt_level(&self) -> OptLevel {
+        self.0.stock.flags().opt_level()
+    }
+
+    /// Whether this machine can run the target's code, and if not, why.
+    pub fn runnable(&self) -> Result<(), String> {
+        host::can_run(self.stock_isa())
+    }
+
+    /// The target as stock Cranelift knows it.
+    pub fn stock_isa(&self) -> &dyn TargetIsa {
+        &*self.0.stock
+    }
+
+    pub(crate) fn our_isa(&self) -> &dyn shiftfold::isa::TargetIsa {
+        &*self.0.ours
+    }
+
+    /// The `set` and `target` lines that give this target, each ending in a newline.
+    pub fn header(&self) -> String {
+        let sets = self.0.spec.settings.iter().map(|s| format!("set {s}\n"));
+        sets.chain([format!("target {self}\n")]).collect()
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.spec.fmt(f)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&self.0.spec, f)
+    }
+}
