@@ -1,0 +1,132 @@
+//! Decides formulas, with an SMT solver for whatever normalisation leaves.
+
+mod config;
+mod process;
+pub(crate) mod sample;
+mod split;
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+pub use config::SolverConfig;
+use process::{Failure, Process};
+use split::Case;
+
+use crate::term::{Graph, with_scratch_terms};
+use crate::{Model, Term};
+
+/// When this many cases in a row do not fold, the solver first gets the formula whole, briefly.
+const PROBES: usize = 3;
+const WHOLE_ATTEMPT: Duration = Duration::from_millis(500);
+/// Starting a query costs as much as solving an easy case.
+const CASES_PER_QUERY: usize = 8;
+
+/// Whether a formula can hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// It holds under this model, which has been checked by evaluation.
+    Sat(Model),
+    /// It holds for no input.
+    Unsat,
+    /// It was not decided, for this reason.
+    Unknown(String),
+}
+
+/// The solver is missing or misbehaves.
+#[derive(Clone, Debug)]
+pub struct SolverError(String);
+
+impl fmt::Display for SolverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SolverError {}
+
+/// A connection to a solver. Its process starts when first needed and ends on drop.
+pub struct Solver {
+    config: SolverConfig,
+    process: Option<Process>,
+}
+
+impl Solver {
+    /// A connection to the solver that `config` names.
+    pub fn new(config: &SolverConfig) -> Self {
+        Self { config: config.clone(), process: None }
+    }
+
+    /// Decides whether the one-bit `formula` can be true, in about `timeout` at most.
+    pub fn check(&mut self, formula: Term, timeout: Duration) -> Result<Answer, SolverError> {
+        assert_eq!(formula.width(), 1, "only a condition can be checked");
+        if formula.as_bool() == Some(false) {
+            return Ok(Answer::Unsat);
+        }
+        let graph = Graph::new(formula);
+        if let Some(model) = sample::find_model(&graph) {
+            return Ok(Answer::Sat(model));
+        }
+        let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
+        match with_scratch_terms(|| self.search(Case::new(formula), deadline))? {
+            Answer::Sat(model) if graph.eval(&model).is_zero() => {
+                Err(SolverError(format!("{} gave a model that does not satisfy the formula", self.config.describe())))
+            }
+            Answer::Unknown(_) if Instant::now() >= deadline => {
+                Ok(Answer::Unknown(format!("timed out after {timeout:?}")))
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    fn search(&mut self, case: Case, deadline: Instant) -> Result<Answer, SolverError> {
+        let Some(split) = case.split() else {
+            return self.ask(case.whole(), deadline);
+        };
+        let mut open = Vec::new();
+        for (tried, value) in split.values().enumerate() {
+            if !with_scratch_terms(|| split.case(value).folds(deadline)) {
+                open.push(value);
+            }
+            // Where the cases do not fold, the shifts are often not the hard part.
+            if tried + 1 == PROBES && open.len() == PROBES {
+                let now = Instant::now();
+                let short = (deadline.saturating_duration_since(now) / 8).min(WHOLE_ATTEMPT);
+                match self.ask(case.whole(), now + short)? {
+                    Answer::Unknown(_) => {}
+                    answer => return Ok(answer),
+                }
+            }
+        }
+        for values in open.chunks(CASES_PER_QUERY) {
+            let cases = values.iter().map(|&value| split.case(value).whole());
+            match self.ask(Term::any(cases), deadline)? {
+                Answer::Unsat => {}
+                answer => return Ok(answer),
+            }
+        }
+        Ok(Answer::Unsat)
+    }
+
+    /// Puts `formula` to the solver as it is.
+    pub(crate) fn ask(&mut self, formula: Term, deadline: Instant) -> Result<Answer, SolverError> {
+        if formula.as_bool() == Some(false) {
+            return Ok(Answer::Unsat);
+        }
+        let timed_out = Answer::Unknown("timed out".into());
+        let Some(limit) = deadline.checked_duration_since(Instant::now()) else {
+            return Ok(timed_out);
+        };
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => Process::start(&self.config)?,
+        };
+        match process.check(&Graph::new(formula), limit) {
+            Ok(answer) => {
+                self.process = Some(process);
+                Ok(answer)
+            }
+            Err(Failure::TimedOut) => Ok(timed_out),
+            Err(Failure::Broken(how)) => Err(SolverError(format!("the SMT solver {} {how}", self.config.describe()))),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Case splits on shift amounts.
+//!
+//! A shift by a constant is only wiring, so with its amounts fixed most formulas normalise to
+//! false. That is far quicker than a SAT search through two barrel shifters.
+
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use crate::Term;
+use crate::term::{Graph, Node, with_scratch_terms};
+
+/// An amount that depends on more variable bits than this is split on its own value.
+const MAX_SUPPORT: u32 = 24;
+/// The most bits that one split fixes.
+const MAX_SPLIT_BITS: u32 = 8;
+const PROPAGATION_ROUNDS: u32 = 6;
+
+/// A formula that has been simplified under some facts.
+#[derive(Clone, Copy)]
+pub(super) struct Case {
+    formula: Term,
+    facts: Term,
+}
+
+/// The cases of a formula, one for each value of `subject`.
+pub(super) struct Split {
+    graph: Graph,
+    facts: Term,
+    subject: Term,
+}
+
+impl Case {
+    pub(super) fn new(formula: Term) -> Self {
+        let facts = Term::bool(true);
+        Self { formula, facts }.propagate()
+    }
+
+    pub(super) fn is_refuted(self) -> bool {
+        self.formula.as_bool() == Some(false)
+    }
+
+    /// A formula whose models are the original's models in this case.
+    pub(super) fn whole(self) -> Term {
+        self.formula & self.facts
+    }
+
+    /// Substitutes the conjuncts that pin bits of variables.
+    fn propagate(mut self) -> Self {
+        for _ in 0..PROPAGATION_ROUNDS {
+            let equalities: Vec<_> = (self.formula.conjuncts().into_iter()).filter_map(pinned_bits).collect();
+            if equalities.is_empty() {
+                break;
+            }
+            self = assume(&Graph::new(self.formula), self.facts, &equalities);
+        }
+        self
+    }
+
+    /// A split on some amount, if one is not constant.
+    pub(super) fn split(self) -> Option<Split> {
+        let graph = Graph::new(self.formula);
+        let amounts: Vec<Term> = (graph.steps.iter())
+            .filter_map(|step| match *step.node {
+                Node::Shift(_, _, amount) => Some(amount),
+                _ => None,
+            })
+            .collect();
+        let fields: Vec<Field> = (amounts.iter().map(|&amount| support(amount)))
+            .filter(|fields| fields.iter().map(|f| f.width).sum::<u32>() <= MAX_SUPPORT)
+            .flatten()
+            .collect();
+        let subject = match fields.first() {
+            Some(first) => fields.iter().fold(*first, Field::widen).term(),
+            None => *amounts.first()?,
+        };
+        Some(Split { graph, facts: self.facts, subject })
+    }
+
+    /// Whether splitting on every amount leaves nothing for the solver, before `deadline`.
+    pub(super) fn folds(self, deadline: Instant) -> bool {
+        self.is_refuted()
+            || (self.split()).is_some_and(|split| {
+                Instant::now() < deadline
+                    && (split.values()).all(|value| with_scratch_terms(|| split.case(value).folds(deadline)))
+            })
+    }
+}
+
+impl Split {
+    /// The subject's values, scattered, so that the first few are typical.
+    pub(super) fn values(&self) -> impl ExactSizeIterator<Item = u32> + use<> {
+        let count = 1 << self.subject.width();
+        (0..count).map(move |index| (index * 37 + 13) % count)
+    }
+
+    pub(super) fn case(&self, value: u32) -> Case {
+        let equality = (self.subject, self.subject.like(value.into()));
+        assume(&self.graph, self.facts, &[equality]).propagate()
+    }
+}
+
+/// Rewrites `formula` with the left of each equality replaced by its right.
+fn assume(formula: &Graph, facts: Term, equalities: &[(Term, Term)]) -> Case {
+    let mut replacements = FxHashMap::default();
+    for &(subject, value) in equalities {
+        match Field::of(subject) {
+            Some(field) => {
+                let whole = replacements.entry(field.variable).or_insert(field.variable);
+                *whole = whole.splice(field.low, value);
+            }
+            None => drop(replacements.insert(subject, value)),
+        }
+    }
+    let formula = formula.rewrite(|term| replacements.get(&term).copied());
+    if formula.as_bool() == Some(false) {
+        return Case { formula, facts };
+    }
+    let facts = Term::all(equalities.iter().map(|&(a, b)| a.equals(b)).chain([facts]));
+    Case { formula, facts }
+}
+
+/// The bits of a variable that `conjunct` determines, and their value.
+fn pinned_bits(conjunct: Term) -> Option<(Term, Term)> {
+    let candidates = match *conjunct.node() {
+        Node::Equal(a, b) => vec![(b, a), (a, b)],
+        Node::Not(bit) => vec![(bit, Term::bool(false))],
+        _ => vec![(conjunct, Term::bool(true))],
+    };
+    candidates
+        .into_iter()
+        .find(|&(subject, value)| Field::of(subject).is_some_and(|field| !value.variables().contains(&field.variable)))
+}
+
+/// Adjacent bits of a variable.
+#[derive(Clone, Copy)]
+struct Field {
+    variable: Term,
+    low: u32,
+    width: u32,
+}
+
+impl Field {
+    fn of(term: Term) -> Option<Self> {
+        let (variable, low) = match *term.node() {
+            Node::Slice(whole, low) => (whole, low),
+            _ => (term, 0),
+        };
+        matches!(*variable.node(), Node::Var(_)).then_some(Self { variable, low, width: term.width() })
+    }
+
+    /// Takes in `other`, if it is near in the same variable.
+    fn widen(self, other: &Self) -> Self {
+        let low = self.low.min(other.low);
+        let width = (self.low + self.width).max(other.low + other.width) - low;
+        if self.variable == other.variable && width <= MAX_SPLIT_BITS { Self { low, width, ..self } } else { self }
+    }
+
+    fn term(self) -> Term {
+        self.variable.slice(self.low, self.width.min(MAX_SPLIT_BITS))
+    }
+}
+
+/// The variable bits that `term` reads.
+fn support(term: Term) -> Vec<Field> {
+    let mut fields = Vec::new();
+    let mut seen = rustc_hash::FxHashSet::default();
+    let mut pending = vec![term];
+    while let Some(term) = pending.pop() {
+        if seen.insert(term) {
+            match Field::of(term) {
+                Some(field) => fields.push(field),
+                None => pending.extend(term.node().operands()),
+            }
+        }
+    }
+    fields
+}
