@@ -5,7 +5,7 @@ use crate::settings::Configurable;
 
 /// The x86 settings that stock Cranelift lacks.
 #[allow(dead_code, reason = "only the x86 back end reads it")]
-pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr"];
+pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr", "has_movbe"];
 
 /// Turns on the tunings that suit the CPU that this runs on.
 ///
@@ -15,6 +15,10 @@ pub fn tune_for_host(builder: &mut isa::Builder) {
     if builder.triple().architecture == target_lexicon::Architecture::X86_64 {
         for setting in amd_family().map_or(&[][..], amd_tunings) {
             builder.enable(setting).expect("an x86 builder has every tuning");
+        }
+        #[cfg(target_arch = "x86_64")]
+        if core::arch::x86_64::__cpuid(1).ecx & (1 << 22) != 0 {
+            builder.enable("has_movbe").expect("an x86 builder has every setting");
         }
     }
 }

@@ -3,14 +3,26 @@
 use shiftfold_overlay::{Change, Edit, run, stage};
 use std::process::ExitCode;
 
-const CHANGES: &[Change] = &[Change {
-    reason: "the assembler lacks instructions that the rules select",
-    edits: &[
-        Edit::create("instructions/bit_fields.rs", include_str!("instructions/bit_fields.rs")),
-        Edit::before("instructions.rs", "mod bitmanip;", "mod bit_fields;\n"),
-        Edit::before("instructions.rs", "all.extend(bitmanip::list());", "all.extend(bit_fields::list());\n    "),
-    ],
-}];
+const CHANGES: &[Change] = &[
+    Change {
+        reason: "the assembler lacks instructions that the rules select",
+        edits: &[
+            Edit::create("instructions/bit_fields.rs", include_str!("instructions/bit_fields.rs")),
+            Edit::before("instructions.rs", "mod bitmanip;", "mod bit_fields;\n"),
+            Edit::before("instructions.rs", "all.extend(bitmanip::list());", "all.extend(bit_fields::list());\n    "),
+        ],
+    },
+    Change {
+        reason: "the assembler lacks MOVBE and its CPU feature",
+        edits: &[
+            Edit::create("instructions/movbe.rs", include_str!("instructions/movbe.rs")),
+            Edit::after("instructions.rs", "mod mov;", "\nmod movbe;"),
+            Edit::after("instructions.rs", "all.extend(mov::list());", "\n    all.extend(movbe::list());"),
+            Edit::after("dsl/features.rs", "    cmpxchg16b,", "\n    movbe,"),
+            Edit::after("dsl/features.rs", "Feature::cmpxchg16b,", "\n    Feature::movbe,"),
+        ],
+    },
+];
 
 fn main() -> ExitCode {
     run(|| stage("cranelift-assembler-x64-meta", CHANGES).map(drop))
