@@ -5,7 +5,7 @@ use crate::settings::Configurable;
 
 /// The x86 settings that stock Cranelift lacks.
 #[allow(dead_code, reason = "only the x86 back end reads it")]
-pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr", "has_movbe"];
+pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr", "has_movbe", "has_slow_bts", "has_slow_shld"];
 
 /// Turns on the tunings that suit the CPU that this runs on.
 ///
@@ -24,9 +24,13 @@ pub fn tune_for_host(builder: &mut isa::Builder) {
 }
 
 fn amd_tunings(family: u32) -> &'static [&'static str] {
+    const BARCELONA: u32 = 0x10;
     const JAGUAR: u32 = 0x16;
+    const ZEN_5: u32 = 0x1a;
     match family {
-        JAGUAR.. => &["has_fast_bextr"],
+        BARCELONA..JAGUAR => &["has_slow_bts", "has_slow_shld"],
+        JAGUAR..ZEN_5 => &["has_fast_bextr", "has_slow_bts", "has_slow_shld"],
+        ZEN_5.. => &["has_fast_bextr", "has_slow_bts"],
         _ => &[],
     }
 }
@@ -62,6 +66,13 @@ mod tests {
         let (piledriver, jaguar, zen3) = (0x0060_0f20, 0x0070_0f01, 0x00a2_0f10);
         let fast = |signature| amd_tunings(family(signature)).contains(&"has_fast_bextr");
         assert_eq!([piledriver, jaguar, zen3].map(fast), [false, true, true]);
+    }
+
+    #[test]
+    fn shld_is_slow_until_zen_5() {
+        let (piledriver, zen4, zen5) = (0x0060_0f20, 0x00a1_0f11, 0x00b4_0f40);
+        let slow = |signature| amd_tunings(family(signature)).contains(&"has_slow_shld");
+        assert_eq!([piledriver, zen4, zen5].map(slow), [true, true, false]);
     }
 
     #[cfg(feature = "x86")]

@@ -22,6 +22,22 @@ const CHANGES: &[Change] = &[
             Edit::after("dsl/features.rs", "Feature::cmpxchg16b,", "\n    Feature::movbe,"),
         ],
     },
+    Change {
+        reason: "the assembler lacks BTS, BTR and BTC",
+        edits: &[
+            Edit::create("instructions/bit_updates.rs", include_str!("instructions/bit_updates.rs")),
+            Edit::before("instructions.rs", "mod bitmanip;", "mod bit_updates;\n"),
+            Edit::before("instructions.rs", "all.extend(bitmanip::list());", "all.extend(bit_updates::list());\n    "),
+        ],
+    },
+    Change {
+        reason: "the assembler has SHLD and lacks SHRD",
+        edits: &[
+            Edit::create("instructions/double_shifts.rs", include_str!("instructions/double_shifts.rs")),
+            Edit::after("instructions.rs", "mod div;", "\nmod double_shifts;"),
+            Edit::after("instructions.rs", "all.extend(div::list());", "\n    all.extend(double_shifts::list());"),
+        ],
+    },
 ];
 
 fn main() -> ExitCode {

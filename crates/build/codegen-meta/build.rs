@@ -3,6 +3,8 @@
 use shiftfold_overlay::{Change, Edit, run, stage};
 use std::process::ExitCode;
 
+const SLOW_ON_AMD: &str = " && has_slow_shld && has_slow_bts";
+
 const CHANGES: &[Change] = &[
     Change {
         reason: "BEXTR pays only where it is one micro-op, and Cranelift has no setting for that",
@@ -46,6 +48,38 @@ const CHANGES: &[Change] = &[
             Edit::before("isa/x86.rs", "bdver3 && has_avx2", "has_movbe && "),
             Edit::before("isa/x86.rs", "sse42 && has_popcnt && has_bmi1", "has_movbe && "),
             Edit::before("isa/x86.rs", "x86_64_v2 && has_bmi1", "has_movbe && "),
+        ],
+    },
+    Change {
+        reason: "SHLD and BTS with a constant lose to plain code on AMD cores, and Cranelift has no setting for that",
+        edits: &[
+            Edit::before(
+                "isa/x86.rs",
+                "let sse3 = settings.add_preset(",
+                r#"let has_slow_shld = settings.add_bool(
+        "has_slow_shld",
+        "SHLD and SHRD by a constant cost more than two shifts and an OR.",
+        "A tuning, true of AMD cores from Barcelona to Zen 4.",
+        false,
+    );
+    let has_slow_bts = settings.add_bool(
+        "has_slow_bts",
+        "BTS, BTR and BTC take longer than an OR with a constant in memory.",
+        "A tuning, true of AMD cores from Barcelona on.",
+        false,
+    );
+
+    "#,
+            ),
+            // Barcelona, Bobcat, Bulldozer and Zen, from which the other AMD presets derive.
+            Edit::after("isa/x86.rs", "preset!(has_popcnt && has_lzcnt && has_cmpxchg16b", SLOW_ON_AMD),
+            Edit::after("isa/x86.rs", "preset!(ssse3 && has_lzcnt && has_popcnt && has_cmpxchg16b", SLOW_ON_AMD),
+            Edit::after("isa/x86.rs", "preset!(has_lzcnt && has_popcnt && ssse3 && has_cmpxchg16b", SLOW_ON_AMD),
+            Edit::after(
+                "isa/x86.rs",
+                "sse42 && has_popcnt && has_bmi1 && has_bmi2 && has_lzcnt && has_fma && has_cmpxchg16b",
+                SLOW_ON_AMD,
+            ),
         ],
     },
 ];
