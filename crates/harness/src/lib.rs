@@ -31,10 +31,12 @@
 mod compile;
 mod execute;
 mod input;
+mod interpret;
 mod panic;
 mod parallel;
 mod target;
 
+pub mod compare;
 pub mod filetest;
 
 pub use compile::{CompileError, Compiled, Compiler, Optimized, RuleSet, UnknownRule};

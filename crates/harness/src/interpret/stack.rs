@@ -1,0 +1,77 @@
+//! Stack slots, laid far apart so that an access outside its slot is noticed.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use cranelift_codegen::ir::{Function, StackSlot};
+
+use super::End;
+
+const WINDOW: Range<u64> = 0x1000_0000_0000..0x2000_0000_0000;
+const GAP: u64 = 1 << 16;
+
+pub(super) struct Stack {
+    /// The slots of each live frame.
+    frames: Vec<Vec<Range<u64>>>,
+    /// `None` where CLIF leaves the value open.
+    bytes: HashMap<u64, Option<u8>>,
+    next: u64,
+    skew: u64,
+}
+
+impl Stack {
+    /// Two stacks with different `skew`s share no more of an address than its alignment.
+    pub fn new(skew: u64) -> Self {
+        let next = WINDOW.start + skew * 0x07ff_ffff_0000;
+        Stack { frames: Vec::new(), bytes: HashMap::new(), next, skew }
+    }
+
+    pub fn contains(address: u64) -> bool {
+        WINDOW.contains(&address)
+    }
+
+    pub fn push(&mut self, function: &Function) {
+        let slots = function.sized_stack_slots.values().map(|slot| {
+            let align = 1 << slot.align_shift.min(24);
+            let start = (self.next + GAP).next_multiple_of(GAP.max(align)) + self.skew * 255 * align;
+            self.next = start + u64::from(slot.size);
+            start..self.next
+        });
+        self.frames.push(slots.collect());
+    }
+
+    pub fn pop(&mut self) {
+        self.frames.pop();
+    }
+
+    pub fn address(&self, slot: StackSlot) -> u64 {
+        self.frames.last().expect("a running function has a frame")[slot.as_u32() as usize].start
+    }
+
+    pub fn load(&self, address: u64, size: u32) -> Result<u128, End> {
+        self.check(address, size)?;
+        (0..size).try_fold(0, |bits, index| {
+            let byte = self.bytes.get(&(address + u64::from(index)));
+            let byte = byte.ok_or(End::Undefined("a stack slot is read before it is written"))?;
+            Ok(bits | u128::from(byte.ok_or(super::READS_NAN)?) << (8 * index))
+        })
+    }
+
+    pub fn store(&mut self, address: u64, size: u32, (bits, open): (u128, u128)) -> Result<(), End> {
+        self.check(address, size)?;
+        for index in 0..size {
+            let byte = ((open >> (8 * index)) as u8 == 0).then_some((bits >> (8 * index)) as u8);
+            self.bytes.insert(address + u64::from(index), byte);
+        }
+        Ok(())
+    }
+
+    fn check(&self, address: u64, size: u32) -> Result<(), End> {
+        let mut slots = self.frames.iter().rev().flatten();
+        if slots.any(|slot| slot.start <= address && address + u64::from(size) <= slot.end) {
+            Ok(())
+        } else {
+            Err(End::Undefined("an access leaves its stack slot"))
+        }
+    }
+}
