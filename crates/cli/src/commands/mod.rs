@@ -1,5 +1,7 @@
 //! One file a command.
 
+mod compare;
+mod fuzz;
 mod rules;
 pub mod run;
 mod test;
@@ -14,17 +16,21 @@ pub enum Status {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Compare(compare::Args),
     Test(test::Args),
     Run(run::Args),
     Rules(rules::Args),
+    Fuzz(fuzz::Args),
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
+            Self::Compare(args) => compare::run(args),
             Self::Test(args) => test::run(args),
             Self::Run(args) => run::run(args),
             Self::Rules(args) => rules::run(args),
+            Self::Fuzz(args) => fuzz::run(args),
         }
     }
 }

@@ -1,0 +1,89 @@
+//! The totals at the end of a comparison.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use shiftfold_harness::compare::{Comparison, Status};
+
+use super::text::style_of;
+use crate::output::{BAD, count, outln};
+
+/// The most failures to name again at the end.
+const RECAPPED: usize = 20;
+
+#[derive(Default, Serialize)]
+pub struct Summary {
+    functions: usize,
+    changed: usize,
+    /// Over the functions that both sides compile.
+    stock: Size,
+    shiftfold: Size,
+    /// How many functions have more instructions than with stock.
+    longer: usize,
+    rules: BTreeSet<&'static str>,
+    pub statuses: BTreeMap<Status, usize>,
+    /// The geometric mean of the ratios.
+    speed_ratio: Option<f64>,
+    #[serde(skip)]
+    timed: usize,
+    #[serde(skip)]
+    failures: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+struct Size {
+    instructions: usize,
+    bytes: usize,
+}
+
+impl Summary {
+    pub fn add(&mut self, comparison: &Comparison) {
+        let status = comparison.verdict.status;
+        self.functions += 1;
+        self.changed += usize::from(comparison.changed);
+        self.rules.extend(&comparison.rules);
+        *self.statuses.entry(status).or_default() += 1;
+        if let (Some(stock), Some(ours)) = (&comparison.stock, &comparison.shiftfold) {
+            self.longer += usize::from(ours.instructions > stock.instructions);
+            for (total, listing) in [(&mut self.stock, stock), (&mut self.shiftfold, ours)] {
+                total.instructions += listing.instructions;
+                total.bytes += listing.bytes;
+            }
+        }
+        if let Some(timing) = comparison.timing {
+            self.timed += 1;
+            let mean = self.speed_ratio.unwrap_or(1.0);
+            self.speed_ratio = Some(mean * (timing.ratio / mean).powf(1.0 / self.timed as f64));
+        }
+        if status.is_failure() && self.failures.len() < RECAPPED {
+            self.failures
+                .push(format!("{BAD}{status}{BAD:#}: {}:{} {}", comparison.file, comparison.line, comparison.name));
+        }
+    }
+
+    pub fn print(&self) {
+        let (functions, rules) = (count(self.functions, "function"), count(self.rules.len(), "rule"));
+        outln!("\n{functions}: {} changed, {} longer, {rules} fired", self.changed, self.longer);
+        let instructions = change(self.stock.instructions, self.shiftfold.instructions);
+        outln!("instructions {instructions}, bytes {}", change(self.stock.bytes, self.shiftfold.bytes));
+        if let Some(ratio) = self.speed_ratio {
+            outln!("speed {ratio:.2}x, the geometric mean over {}", count(self.timed, "function"));
+        }
+        self.failures.iter().for_each(|failure| outln!("{failure}"));
+
+        let mut statuses: Vec<_> = self.statuses.iter().collect();
+        statuses.sort_by_key(|(status, _)| **status != Status::Agree);
+        let parts = statuses.into_iter().map(|(&status, number)| {
+            let style = style_of(status);
+            format!("{style}{number} {status}{style:#}")
+        });
+        outln!("{}", parts.collect::<Vec<_>>().join(", "));
+    }
+}
+
+fn change(before: usize, after: usize) -> String {
+    match before {
+        0 => format!("{before} -> {after}"),
+        _ => format!("{before} -> {after} ({:+.1}%)", (after as f64 / before as f64 - 1.0) * 100.0),
+    }
+}

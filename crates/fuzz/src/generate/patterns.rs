@@ -1,0 +1,251 @@
+//! Reads the shapes that our rules match out of their ISLE, so that a new rule is fuzzed with no edit here.
+
+use std::collections::HashMap;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Opcode, Type, types};
+use cranelift_isle::ast::{Decl, Def, Expr, Extractor, Pattern, Rule};
+use cranelift_isle::lexer::Lexer;
+use shiftfold::tooling::ISLE_UNITS;
+
+use super::builder::is_supported;
+use super::shape::Shape;
+use super::types::SCALARS;
+
+/// How many helpers deep a pattern is followed.
+const MAX_DEPTH: usize = 3;
+
+/// The operands that one rule matches.
+#[derive(Debug)]
+pub(super) struct RulePattern {
+    pub operands: Vec<Shape>,
+    /// The rule's term seems to build an address from them.
+    pub is_address: bool,
+}
+
+pub(super) fn of_our_rules() -> Vec<RulePattern> {
+    let units =
+        ISLE_UNITS.iter().map(|unit| unit.compiled.iter().map(|file| (file.name.starts_with("isle/"), file.text)));
+    units.flat_map(read).collect()
+}
+
+/// The patterns of the named rules in those `files` that are marked as ours.
+fn read<'a>(files: impl Iterator<Item = (bool, &'a str)>) -> Vec<RulePattern> {
+    let mut terms = Terms::default();
+    let mut named = Vec::new();
+    for (ours, text) in files {
+        let defs = Lexer::new(0, text).and_then(cranelift_isle::parser::parse).expect("the build compiled this ISLE");
+        for def in defs {
+            match def {
+                Def::Decl(decl) => drop(terms.decls.insert(decl.term.0.clone(), decl)),
+                Def::Extractor(extractor) => drop(terms.extractors.insert(extractor.term.0.clone(), extractor)),
+                Def::Rule(rule) if ours => {
+                    named.extend(rule.name.is_some().then(|| rule.clone()));
+                    let term = rule.pattern.root_term().map(|term| term.0.clone()).unwrap_or_default();
+                    terms.our_rules.entry(term).or_default().push(rule);
+                }
+                _ => {}
+            }
+        }
+    }
+    named.iter().filter_map(|rule| terms.rule_pattern(rule)).collect()
+}
+
+#[derive(Default)]
+struct Terms {
+    decls: HashMap<String, Decl>,
+    extractors: HashMap<String, Extractor>,
+    our_rules: HashMap<String, Vec<Rule>>,
+}
+
+/// The rule that a pattern is part of.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    rule: &'a Rule,
+    /// Keeps the variables of a helper apart from its caller's.
+    prefix: &'a str,
+    depth: usize,
+}
+
+impl Terms {
+    fn rule_pattern(&self, rule: &Rule) -> Option<RulePattern> {
+        let Pattern::Term { sym, args, .. } = &rule.pattern else { return None };
+        let scope = Scope { rule, prefix: "", depth: 0 };
+        let operands: Vec<Shape> = self.args_of(&sym.0, args, is_value).map(|arg| self.shape(arg, scope)).collect();
+        let is_address = ["amode", "addr", "index"].iter().any(|word| sym.0.contains(word));
+        (!operands.is_empty()).then_some(RulePattern { operands, is_address })
+    }
+
+    /// The arguments of `term` whose declared type `wanted` accepts.
+    fn args_of<'a, T>(&'a self, term: &str, args: &'a [T], wanted: fn(&str) -> bool) -> impl Iterator<Item = &'a T> {
+        let declared = self.decls.get(term).map_or(&[][..], |decl| &decl.arg_tys);
+        declared.iter().zip(args).filter(move |(ty, _)| wanted(&ty.0)).map(|(_, arg)| arg)
+    }
+
+    fn shape(&self, pattern: &Pattern, scope: Scope) -> Shape {
+        let named = |name: &str, shape| Shape::Named(format!("{}{name}", scope.prefix), Box::new(shape));
+        match pattern {
+            Pattern::Var { var, .. } => named(&var.0, self.matched_later(&var.0, scope)),
+            Pattern::BindPattern { var, subpat, .. } => named(&var.0, self.shape(subpat, scope)),
+            Pattern::And { subpats, .. } => {
+                let shapes = subpats.iter().map(|pattern| self.shape(pattern, scope));
+                shapes.reduce(|a, b| if is_open(&a) { fill(a, b) } else { fill(b, a) }).unwrap_or(Shape::Any)
+            }
+            Pattern::Term { sym, args, .. } => self.term_shape(&sym.0, args, scope),
+            _ => Shape::Any,
+        }
+    }
+
+    fn term_shape(&self, term: &str, args: &[Pattern], scope: Scope) -> Shape {
+        let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, scope));
+        let number = self.args_of(term, args, is_number).next();
+        let shape = match (term.parse::<Opcode>(), self.extractors.get(term), number) {
+            (Ok(opcode), ..) if is_supported(opcode) => {
+                let operands = operands.chain(std::iter::repeat(Shape::Any));
+                let cond = self.args_of(term, args, |ty| ty == "IntCC").find_map(condition);
+                Shape::Inst(opcode, cond, operands.take(opcode.constraints().num_fixed_value_arguments()).collect())
+            }
+            (Ok(Opcode::Iconst), _, Some(number)) => constant(number, scope),
+            (Ok(_), ..) => return operands.next().unwrap_or(Shape::Any),
+            (_, Some(extractor), _) => match self.shape(&expand(&extractor.template, extractor, args), scope) {
+                expanded if !is_open(&expanded) => return expanded,
+                expanded => number.map_or(expanded, |number| constant(number, scope)),
+            },
+            // The extractor is Rust, and only its declaration says what it takes.
+            _ => match (operands.next(), number) {
+                (Some(inner), _) if term.contains("extend") => {
+                    Shape::OneOf(vec![Shape::Inst(Opcode::Uextend, None, vec![inner.clone()]), inner])
+                }
+                (Some(inner), _) => inner,
+                (None, Some(number)) => constant(number, scope),
+                _ if term.contains("load") => Shape::Inst(Opcode::Load, None, vec![Shape::Any]),
+                _ => Shape::Any,
+            },
+        };
+        match self.args_of(term, args, |ty| ty == "Type").find_map(allowed_types) {
+            Some(types) => Shape::Typed(types, Box::new(shape)),
+            None => shape,
+        }
+    }
+
+    /// What the rule's `if-let`s, and the helpers that they call, ask of the variable `name`.
+    fn matched_later(&self, name: &str, scope: Scope) -> Shape {
+        if scope.depth == MAX_DEPTH {
+            return Shape::Any;
+        }
+        let is_name = |expr: &Expr| matches!(expr, Expr::Var { name: var, .. } if var.0 == name);
+        let depth = scope.depth + 1;
+        let mut shapes = Vec::new();
+        for iflet in &scope.rule.iflets {
+            if is_name(&iflet.expr) {
+                shapes.push(self.shape(&iflet.pattern, Scope { depth, ..scope }));
+            }
+            let mut calls = vec![&iflet.expr];
+            while let Some(call) = calls.pop() {
+                let Expr::Term { sym, args, .. } = call else { continue };
+                calls.extend(args);
+                let Some(position) = args.iter().position(is_name) else { continue };
+                let prefix = &format!("{}{name}/", scope.prefix);
+                for rule in self.our_rules.get(&sym.0).into_iter().flatten() {
+                    if let Pattern::Term { args, .. } = &rule.pattern {
+                        shapes.push(self.shape(&args[position], Scope { rule, prefix, depth }));
+                    }
+                }
+            }
+        }
+        if shapes.iter().all(is_open) { Shape::Any } else { Shape::OneOf(shapes) }
+    }
+}
+
+fn is_value(ty: &str) -> bool {
+    ty == "Value" || ty == "Inst"
+}
+
+fn is_number(ty: &str) -> bool {
+    ty == "Imm64" || ty.strip_prefix(['u', 'i']).is_some_and(|bits| bits.parse::<u8>().is_ok())
+}
+
+/// Whether any operation at all fits `shape`.
+fn is_open(shape: &Shape) -> bool {
+    match shape {
+        Shape::Any => true,
+        Shape::Named(_, inner) | Shape::Typed(_, inner) => is_open(inner),
+        _ => false,
+    }
+}
+
+/// Puts `filling` where `shape` is open.
+fn fill(shape: Shape, filling: Shape) -> Shape {
+    match shape {
+        Shape::Named(name, inner) => Shape::Named(name, Box::new(fill(*inner, filling))),
+        Shape::Typed(types, inner) => Shape::Typed(types, Box::new(fill(*inner, filling))),
+        _ => filling,
+    }
+}
+
+fn constant(number: &Pattern, scope: Scope) -> Shape {
+    match number {
+        Pattern::ConstInt { val, .. } => Shape::Const(Some(*val)),
+        Pattern::Var { var, .. } => Shape::Named(format!("{}{}", scope.prefix, var.0), Box::new(Shape::Const(None))),
+        Pattern::Term { args, .. } if args.len() == 1 => constant(&args[0], scope),
+        _ => Shape::Const(None),
+    }
+}
+
+fn condition(pattern: &Pattern) -> Option<IntCC> {
+    let Pattern::Term { sym, .. } = pattern else { return None };
+    IntCC::all().iter().copied().find(|cond| sym.0 == format!("IntCC.{cond:?}"))
+}
+
+/// The types that a pattern on a `Type` seems to allow, by the names in it.
+fn allowed_types(pattern: &Pattern) -> Option<Vec<Type>> {
+    let vectors = [types::I8X16, types::I16X8, types::I32X4, types::I64X2];
+    match pattern {
+        Pattern::ConstPrim { val, .. } => {
+            let mut known = SCALARS.into_iter().chain(vectors);
+            known.find(|ty| val.0.trim_start_matches('$').eq_ignore_ascii_case(&ty.to_string())).map(|ty| vec![ty])
+        }
+        Pattern::BindPattern { subpat, .. } => allowed_types(subpat),
+        Pattern::And { subpats, .. } => subpats.iter().find_map(allowed_types),
+        Pattern::Term { sym, .. } if sym.0.contains("vec") || sym.0.contains("multi_lane") => Some(vectors.to_vec()),
+        Pattern::Term { sym, .. } if sym.0.contains("32_or_64") => Some(vec![types::I32, types::I64]),
+        Pattern::Term { args, .. } => args.iter().find_map(allowed_types),
+        _ => None,
+    }
+}
+
+/// The body of an extractor macro with `args` in place of its parameters.
+fn expand(template: &Pattern, extractor: &Extractor, args: &[Pattern]) -> Pattern {
+    let arg = |name: &str| extractor.args.iter().position(|param| param.0 == name).and_then(|index| args.get(index));
+    let all = |patterns: &[Pattern]| patterns.iter().map(|pattern| expand(pattern, extractor, args)).collect();
+    match template {
+        Pattern::Var { var, .. } => arg(&var.0).unwrap_or(template).clone(),
+        Pattern::BindPattern { var, subpat, pos } => Pattern::And {
+            subpats: all(&[Pattern::Var { var: var.clone(), pos: *pos }, (**subpat).clone()]),
+            pos: *pos,
+        },
+        Pattern::And { subpats, pos } => Pattern::And { subpats: all(subpats), pos: *pos },
+        Pattern::Term { sym, args, pos } => Pattern::Term { sym: sym.clone(), args: all(args), pos: *pos },
+        _ => template.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_is_followed_through_macros_and_helpers() {
+        let prelude = "(decl simplify (Value) Value) (decl ishl (Type Value Value) Value)
+                       (decl bnot (Type Value) Value) (decl iconst (Type Imm64) Value)";
+        let ours = "(decl by_three (Value) Value) (extractor (by_three x) (ishl $I32 x (iconst _ 3)))
+                    (decl inverted (Value) Value) (rule (inverted (bnot _ _)) 0)
+                    (rule named (simplify (by_three y)) (if-let z (inverted y)) z)";
+        let patterns = read([(false, prelude), (true, ours)].into_iter());
+        let y =
+            Shape::Named("y".into(), Box::new(Shape::OneOf(vec![Shape::Inst(Opcode::Bnot, None, vec![Shape::Any])])));
+        let shift = Shape::Inst(Opcode::Ishl, None, vec![y, Shape::Const(Some(3))]);
+        assert_eq!(patterns.len(), 1);
+        assert_eq!(patterns[0].operands, [Shape::Typed(vec![types::I32], Box::new(shift))]);
+    }
+}

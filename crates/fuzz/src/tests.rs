@@ -1,0 +1,106 @@
+use std::path::Path;
+
+use cranelift_codegen::ir::{Function, InstructionData, Opcode, types};
+use cranelift_codegen::settings;
+use shiftfold_harness::{ClifFile, CompileError, Compiler};
+
+use crate::check::Checker;
+use crate::generate::Generator;
+use crate::{Failure, Options, failure, run, run_with};
+
+fn filetests() -> Vec<ClifFile> {
+    shiftfold_harness::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests")]).unwrap()
+}
+
+/// Fuzzes a compiler that first applies `sabotage` to each instruction, and returns the smallest failure.
+fn find(count: u64, sabotage: fn(&mut InstructionData, types::Type) -> Result<(), CompileError>) -> (Failure, Checker) {
+    let options = Options { count, ..Options::default() };
+    let mut checker = Checker::new(Compiler::ours(), options.seed);
+    checker.compile = Box::new(move |function, target| {
+        let mut function: Function = function.clone();
+        for inst in (0..function.dfg.num_insts() as u32).map(cranelift_codegen::ir::Inst::from_u32) {
+            let ty = function.dfg.ctrl_typevar(inst);
+            sabotage(&mut function.dfg.insts[inst], ty)?;
+        }
+        Compiler::ours().compile(&function, target)
+    });
+    let failures = run_with(&checker, &options, &[], |_| {}).failures;
+    let smallest = failures.into_iter().min_by_key(|failure| (failure.command.len(), failure.filetest.len()));
+    (smallest.expect("the fault is found"), checker)
+}
+
+/// The filetest must fail with the fault and pass without it.
+fn assert_reproduces(failure: &Failure, faulty: &Checker) {
+    assert_eq!(failure.command, "test", "{}", failure.filetest);
+    let file = ClifFile::parse("failure", &failure.filetest).unwrap();
+    let target = &file.test_targets(&Default::default()).unwrap()[0];
+    assert!(faulty.run_line_fails(&failure.filetest, target));
+    assert!(!Checker::new(Compiler::ours(), 0).run_line_fails(&failure.filetest, target), "{}", failure.filetest);
+}
+
+fn instructions(failure: &Failure) -> usize {
+    ClifFile::parse("failure", &failure.filetest).unwrap().functions[0].ir.dfg.num_insts()
+}
+
+#[test]
+fn a_fixed_seed_is_clean() {
+    let report = run(&Options { seed: 1, count: 200, ..Options::default() }, &filetests(), |_| {});
+    let filetests: Vec<_> = report.failures.iter().map(|failure| failure.filetest.as_str()).collect();
+    assert_eq!(report.failed, 0, "{}", filetests.join("\n"));
+    assert!(report.not_run < 20, "{} functions were not run", report.not_run);
+    assert!(report.never_fired().count() < report.rules.len());
+}
+
+#[test]
+fn functions_are_valid_and_depend_only_on_their_seed_and_number() {
+    let files = filetests();
+    let generator = || Generator::new(files.iter().flat_map(|file| &file.functions).map(|function| &function.ir));
+    let (first, second) = (generator(), generator());
+    let flags = settings::Flags::new(settings::builder());
+    for number in 0..1500 {
+        let program = first.function(7, number);
+        assert_eq!(program, second.function(7, number));
+        let verified = cranelift_codegen::verify_function(&failure::parse(&program), &flags);
+        assert!(verified.is_ok(), "{verified:?}\n{}", program.to_clif());
+    }
+    assert_ne!(first.function(7, 0), first.function(8, 0));
+}
+
+#[test]
+fn an_injected_miscompile_is_found_and_shrunk() {
+    let (failure, checker) = find(60, |inst, ty| {
+        if let InstructionData::Binary { opcode: opcode @ Opcode::Sshr, .. } = inst
+            && ty == types::I32
+        {
+            *opcode = Opcode::Ushr;
+        }
+        Ok(())
+    });
+    assert_eq!(instructions(&failure), 2, "{}", failure.filetest);
+    assert!(failure.filetest.contains("sshr"));
+    assert_reproduces(&failure, &checker);
+}
+
+#[test]
+fn a_miscompiled_load_gets_a_filetest_with_memory() {
+    let (failure, checker) = find(30, |inst, _| {
+        if let InstructionData::Load { offset, .. } = inst
+            && (-8..0).contains(&i32::from(*offset)) | (*offset == 0.into())
+        {
+            *offset = (i32::from(*offset) + 1).into();
+        }
+        Ok(())
+    });
+    assert!(failure.filetest.contains("%with_memory"), "{}", failure.filetest);
+    assert_reproduces(&failure, &checker);
+}
+
+#[test]
+fn a_failure_to_compile_that_stock_does_not_share_counts() {
+    let (failure, _) = find(25, |inst, _| match inst.opcode() {
+        Opcode::Sshr => Err(CompileError::Panic("no sshr".into())),
+        _ => Ok(()),
+    });
+    assert!(failure.problem.ends_with("no sshr") && failure.filetest.contains("test compile"));
+    assert_eq!(instructions(&failure), 2, "{}", failure.filetest);
+}
