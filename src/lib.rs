@@ -7,6 +7,8 @@
 include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
 
 mod glue;
+mod known_bits;
+mod sharing;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
 pub mod tooling;

@@ -9,9 +9,41 @@ pub(crate) use opt::opt_methods;
 #[cfg(feature = "x86")]
 pub(crate) use x64::x64_methods;
 
+use crate::ir::Value;
+use crate::known_bits::Known;
+
+/// An ISLE context that can reach the analyses of its pass.
+pub(crate) trait Analyses {
+    fn known_bits(&mut self, value: Value) -> Known;
+}
+
+impl Analyses for crate::opts::IsleContext<'_, '_, '_> {
+    fn known_bits(&mut self, value: Value) -> Known {
+        self.ctx.known_bits.of(&self.ctx.func.dfg, value)
+    }
+}
+
+impl<I: crate::VCodeInst, B: crate::machinst::LowerBackend> Analyses
+    for crate::machinst::isle::IsleContext<'_, '_, I, B>
+{
+    fn known_bits(&mut self, value: Value) -> Known {
+        self.lower_ctx.known_bits.of(&self.lower_ctx.f.dfg, value)
+    }
+}
+
 /// The terms of `isle/prelude/`, and the switch that the build puts on each rule.
 macro_rules! shared_methods {
     () => {
+        fn known_zeros(&mut self, value: Value) -> u64 {
+            $crate::glue::Analyses::known_bits(self, value).zeros as u64
+        }
+        fn known_ones(&mut self, value: Value) -> u64 {
+            $crate::glue::Analyses::known_bits(self, value).ones as u64
+        }
+        fn sign_bits(&mut self, value: Value) -> u64 {
+            $crate::glue::Analyses::known_bits(self, value).sign_bits.into()
+        }
+
         #[inline(always)]
         fn rule_enabled(&mut self, _rule: usize) -> bool {
             #[cfg(feature = "tooling")]

@@ -1,8 +1,18 @@
 //! Real changes to cranelift-codegen, which upstream could take: hooks, and fixes to its rules.
 
+mod analyses;
 mod bit_tests;
 mod memory;
+mod shift_pairs;
 
 use shiftfold_overlay::Change;
 
-pub(crate) const ALL: &[Change] = &[bit_tests::WIDE_INDEX, memory::MOVBE];
+#[rustfmt::skip] // One a line, in the order that they apply.
+pub(crate) const ALL: &[Change] = &[
+    shift_pairs::RAW_AMOUNT,
+    shift_pairs::SMALL_VECTORS,
+    analyses::KNOWN_BITS,
+    analyses::SHARING,
+    bit_tests::WIDE_INDEX,
+    memory::MOVBE,
+];

@@ -1,0 +1,52 @@
+//! Gives the mid-end and lowering the analyses that the rules ask.
+
+use shiftfold_overlay::{Change, Edit};
+
+const EGRAPH: &str = "egraph/mod.rs";
+const LOWER: &str = "machinst/lower.rs";
+
+pub(super) const KNOWN_BITS: Change = Change {
+    reason: "known bits are cached for the length of a pass",
+    edits: &[
+        Edit::after(
+            EGRAPH,
+            "pub(crate) extractor_fuel: u32,",
+            "\n    pub(crate) known_bits: &'opt mut crate::known_bits::KnownBits,",
+        ),
+        Edit::before(
+            EGRAPH,
+            "let mut cursor = FuncCursor::new(self.func);",
+            "let mut known_bits = crate::known_bits::KnownBits::default();\n        ",
+        ),
+        Edit::after(EGRAPH, "extractor_fuel: EXTRACTOR_FUEL,", "\n                    known_bits: &mut known_bits,"),
+        Edit::after(
+            LOWER,
+            "pub(crate) f: &'func Function,",
+            "\n\n    /// What is known of the bits of its values.\n    pub(crate) known_bits: crate::known_bits::KnownBits,",
+        ),
+        Edit::after(LOWER, "Ok(Lower {", "\n            known_bits: Default::default(),"),
+    ],
+};
+
+pub(super) const SHARING: Change = Change {
+    reason: "a fold that rebuilds a shared operand adds instructions",
+    edits: &[
+        Edit::after(
+            EGRAPH,
+            "pub(crate) rewrite_depth: usize,",
+            "\n    pub(crate) sharing: &'opt mut crate::sharing::Sharing,",
+        ),
+        Edit::before(
+            EGRAPH,
+            "let mut cursor = FuncCursor::new(self.func);",
+            "let mut sharing = crate::sharing::Sharing::new(self.func);\n        ",
+        ),
+        Edit::after(EGRAPH, "rewrite_depth: 0,", "\n                    sharing: &mut sharing,"),
+        Edit::replace(
+            EGRAPH,
+            "let inst = NewOrExistingInst::Existing(inst);\n                    ctx.insert_pure_enode(inst);",
+            "let class = ctx.insert_pure_enode(NewOrExistingInst::Existing(inst));\n                    \
+             ctx.sharing.replace(ctx.func.dfg.first_result(inst), class);",
+        ),
+    ],
+};
