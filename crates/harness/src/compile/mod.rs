@@ -6,6 +6,7 @@ mod rule_set;
 use std::fmt;
 
 use cranelift_codegen::ir::Function;
+use cranelift_codegen::settings::FlagsOrIsa;
 use cranelift_codegen::{CompiledCode, verify_function};
 use shiftfold::tooling::{RULES, with_rules};
 
@@ -43,7 +44,7 @@ pub struct Compiled {
     /// Cranelift's own listing, from [`Compiler::compile_with_vcode`] only.
     pub vcode: Option<String>,
     code: CompiledCode,
-    target: Target,
+    pub(crate) target: Target,
 }
 
 /// Why a function did not compile.
@@ -119,7 +120,7 @@ impl Compiler {
         result
             .unwrap_or_else(|message| Err(CompileError::Panic(message)))
             // Blame the input before the compiler.
-            .map_err(|error| verify(function, target).err().unwrap_or(error))
+            .map_err(|error| verify(function, target.stock_isa()).err().unwrap_or(error))
     }
 }
 
@@ -139,8 +140,8 @@ fn run_ours(function: &Function, target: &Target, goal: Goal, rule_set: &RuleSet
 }
 
 /// Checks that `function` is valid CLIF.
-pub(crate) fn verify(function: &Function, target: &Target) -> Result<(), CompileError> {
-    catch_panic(|| verify_function(function, target.stock_isa()).map_err(|e| one_line(&e)))
+pub(crate) fn verify<'a>(function: &Function, context: impl Into<FlagsOrIsa<'a>>) -> Result<(), CompileError> {
+    catch_panic(|| verify_function(function, context).map_err(|e| one_line(&e)))
         .unwrap_or_else(|panic| Err(format!("the verifier panicked: {panic}")))
         .map_err(CompileError::Invalid)
 }

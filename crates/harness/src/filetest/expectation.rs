@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::bless::Edit;
-use super::listing::Listing;
+use super::listing::{DIRECTIVES, Listing};
 use crate::input::{Line, is_run_line};
 use crate::{ClifFile, ClifFunction, Target};
 
@@ -111,8 +111,8 @@ pub(super) fn same_text(a: &str, b: &str) -> bool {
 }
 
 fn is_directive(comment: &str) -> bool {
-    let name = comment.trim_start_matches([';', ' ', '\t']).split_once(':').map(|(name, _)| name);
-    matches!(name, Some("check" | "sameln" | "nextln" | "unordered" | "not" | "regex"))
+    let text = comment.trim_start_matches([';', ' ', '\t']);
+    DIRECTIVES.iter().any(|directive| text.starts_with(directive))
 }
 
 /// The text of a line that could be part of an expectation.

@@ -16,12 +16,9 @@ pub(super) fn test(subject: &Subject) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut jobs = Vec::new();
     for (index, function) in file.functions.iter().enumerate() {
-        // What is valid depends a little on the target, and the interpreter has none.
-        let mut verdicts = targets.iter().map(|target| verify(&function.ir, target));
-        match verdicts.next() {
-            Some(Err(error)) if verdicts.all(|verdict| verdict.is_err()) => {
-                checks.push(Check::new(function, None, Verdict::Fail(Fault::Compile(error))));
-            }
+        // The flags alone, since the interpreter takes pointers of any width.
+        match verify(&function.ir, targets[0].stock_isa().flags()) {
+            Err(error) => checks.push(Check::new(function, None, Verdict::Fail(Fault::Compile(error)))),
             _ if function.runs.is_empty() => {}
             _ => jobs.push(index),
         }

@@ -7,6 +7,8 @@ use super::check::{Check, Fault, Verdict};
 use super::expectation::{Expectations, same_text};
 use crate::{ClifFile, ClifFunction, CompileError, Compiler, Target};
 
+pub(super) const DIRECTIVES: [&str; 6] = ["check:", "sameln:", "nextln:", "unordered:", "not:", "regex:"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Listing {
     /// The optimized CLIF.
@@ -99,13 +101,19 @@ impl ListingTest {
     }
 
     fn filecheck(&self, file: &ClifFile, function: &ClifFunction, text: &str) -> Result<(), String> {
-        let mut builder = CheckerBuilder::new();
-        for line in file.header_lines().chain(file.lines_of(function)) {
+        let mut lines = (file.header_lines().chain(file.lines_of(function)))
             // To Cranelift, `;;` marks prose in a `precise-output` file.
-            if !(line.comment.is_empty() || self.precise && line.comment.starts_with(";;")) {
-                let added = builder.directive(line.comment);
-                added.map_err(|error| format!("bad filecheck directive on line {}: {error}", line.number))?;
-            }
+            .filter(|line| !(self.precise && line.comment.starts_with(";;")))
+            .filter(|line| DIRECTIVES.iter().any(|directive| line.comment.contains(directive)))
+            .peekable();
+        // A builder costs more than a compilation.
+        if lines.peek().is_none() {
+            return Ok(());
+        }
+        let mut builder = CheckerBuilder::new();
+        for line in lines {
+            let added = builder.directive(line.comment);
+            added.map_err(|error| format!("bad filecheck directive on line {}: {error}", line.number))?;
         }
         let checker = builder.finish();
         let invalid = |error| format!("bad filecheck directive: {error}");

@@ -96,11 +96,7 @@ impl ClifFile {
         }
 
         // Cranelift's rule. It shows in `precise-output` expectations.
-        let call_conv = if header.tests.iter().any(|test| test.kind == "run") {
-            CallConv::triple_default(&Triple::host())
-        } else {
-            CallConv::Fast
-        };
+        let call_conv = if header.has_test("run") { CallConv::triple_default(&Triple::host()) } else { CallConv::Fast };
         let functions: Vec<ClifFunction> = (0..starts.len())
             .map(|i| parse_function(text, offset(i)..offset(i + 1), starts[i].0, call_conv))
             .collect::<Result<_, _>>()
@@ -153,6 +149,11 @@ impl ClifFile {
         found.into_iter().map(|index| &self.functions[index]).collect()
     }
 
+    /// Whether the header has the line `test KIND`.
+    pub fn has_test(&self, kind: &str) -> bool {
+        self.header.has_test(kind)
+    }
+
     pub(crate) fn tests(&self) -> &[TestLine] {
         &self.header.tests
     }
@@ -200,7 +201,12 @@ fn parse_function(
         .map_err(|error| {
             let number = line + error.location.line_number.saturating_sub(1);
             let place = own_lines().find(|line| line.number == number);
-            match place.and_then(|place| hints::hint(&error.message, &place)) {
+            let unclosed = || {
+                let is_cut_short =
+                    own_lines().all(|own| !own.code.ends_with('}') && (own.number <= number || own.code.is_empty()));
+                is_cut_short.then(|| format!("the function on line {line} has no closing `}}`"))
+            };
+            match place.and_then(|place| hints::hint(&error.message, &place)).or_else(unclosed) {
                 Some(hint) => (number, format!("{}\nhint: {hint}", error.message)),
                 None => (number, error.message),
             }

@@ -22,6 +22,10 @@ pub(super) struct Header {
 }
 
 impl Header {
+    pub fn has_test(&self, kind: &str) -> bool {
+        self.tests.iter().any(|test| test.kind == kind)
+    }
+
     pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Self, LineError> {
         let mut header = Self::default();
         let mut settings = Vec::new();

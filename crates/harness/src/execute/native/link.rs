@@ -9,7 +9,8 @@ use cranelift_codegen::ir::{ExternalName, Function, GlobalValueData, Signature};
 use cranelift_codegen::{FinalizedMachExceptionHandler as Handler, FinalizedRelocTarget};
 
 use super::mapping::Mapping;
-use super::{Outcome, runtime, trampoline};
+use super::trampoline::{self, Abi};
+use super::{Outcome, runtime};
 use crate::compile::Compiled;
 
 /// A cache line, so that timings do not depend on where a function falls.
@@ -70,9 +71,11 @@ impl Program {
             symbols.entry(function.name.to_string()).or_insert(code);
 
             let signature = &function.signature;
+            let llvm_extensions =
+                compiled.is_none_or(|code| code.target.stock_isa().flags().enable_llvm_abi_extensions());
             let trampoline = trampolines
-                .entry(signature)
-                .or_insert_with(|| trampoline::code(signature).map(|code| program.append(&code, FUNCTION_ALIGNMENT)));
+                .entry(Abi { signature: signature.clone(), llvm_extensions })
+                .or_insert_with_key(|abi| trampoline::code(abi).map(|code| program.append(&code, FUNCTION_ALIGNMENT)));
             let entry = trampoline.clone().map(|trampoline| Entry { signature: signature.clone(), code, trampoline });
             program.entries.push(entry);
         }

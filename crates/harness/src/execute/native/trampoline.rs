@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::data_value::DataValue;
@@ -23,19 +22,22 @@ pub(super) type Slot = u128;
 const SLOT_BYTES: usize = size_of::<Slot>();
 const CACHE_ENTRIES: usize = 10_000;
 
-/// The machine code of the adapter for `signature`. It needs no relocation.
-pub(super) fn code(signature: &Signature) -> Result<Rc<[u8]>, String> {
-    thread_local! {
-        static CACHE: RefCell<HashMap<Signature, Rc<[u8]>>> = RefCell::default();
-    }
-    // The callee may change the pinned register, so nothing is kept there.
-    static TARGET: LazyLock<Target> = LazyLock::new(|| {
-        Target::parse("x86_64", "opt_level=none enable_pinned_reg enable_verifier=false")
-            .expect("these are Cranelift's settings")
-    });
+/// All that decides where arguments and results go.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Abi {
+    pub signature: Signature,
+    /// Cranelift's `enable_llvm_abi_extensions`, which returns a third integer in a register.
+    pub llvm_extensions: bool,
+}
 
+/// The machine code of the adapter for `abi`. It needs no relocation.
+pub(super) fn code(abi: &Abi) -> Result<Rc<[u8]>, String> {
+    thread_local! {
+        static CACHE: RefCell<HashMap<Abi, Rc<[u8]>>> = RefCell::default();
+    }
+    let signature = &abi.signature;
     CACHE.with_borrow_mut(|cache| {
-        if let Some(code) = cache.get(signature) {
+        if let Some(code) = cache.get(abi) {
             return Ok(code.clone());
         }
         let values = signature.params.iter().chain(&signature.returns);
@@ -43,15 +45,20 @@ pub(super) fn code(signature: &Signature) -> Result<Rc<[u8]>, String> {
         if let Some(ty) = types.find(|ty| !(1..=SLOT_BYTES).contains(&(ty.bytes() as usize))) {
             return Err(format!("a value of type {ty} cannot be passed in or out"));
         }
+        // The callee may change the pinned register, so nothing is kept there.
+        let settings = format!(
+            "opt_level=none enable_verifier=false enable_pinned_reg enable_llvm_abi_extensions={}",
+            abi.llvm_extensions
+        );
         let code: Rc<[u8]> = Compiler::Stock
-            .compile(&build(signature), &TARGET)
+            .compile(&build(signature), &Target::parse("x86_64", &settings)?)
             .map_err(|error| format!("its signature cannot be called: {error}"))?
             .bytes
             .into();
         if cache.len() == CACHE_ENTRIES {
             cache.clear();
         }
-        cache.insert(signature.clone(), code.clone());
+        cache.insert(abi.clone(), code.clone());
         Ok(code)
     })
 }
