@@ -1,0 +1,11 @@
+//! The command, as a user runs it.
+
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+mod bad_code;
+mod bad_input;
+mod bless;
+mod filetests;
+mod rules;
+mod run;
+mod support;
