@@ -18,6 +18,7 @@ pub mod clif;
 mod lanes;
 mod solver;
 mod term;
+pub mod x86;
 
 pub use bits::{Bits, Model};
 pub use solver::{Answer, Solver, SolverConfig, SolverError};
