@@ -14,6 +14,35 @@ fn run_lines() {
 }
 
 #[test]
+fn a_malformed_run_line_matters_only_to_tests_that_call() {
+    test(format!("test compile\n{ADD}; run: %add(1, 2)")).expect(0, &["1 passed"]);
+    test(format!("test interpret\n{ADD}; run: %add(1, 2)")).expect(2, &["a.clif:7: bad run line"]);
+}
+
+#[test]
+fn the_interpreter_is_bound_to_no_target() {
+    let text = "test interpret
+                set enable_pinned_reg
+                function %narrow_pointer(i8) -> i8 {
+                    ss0 = explicit_slot 8
+                block0(v0: i8):
+                    v1 = stack_addr.i32 ss0
+                    store v0, v1
+                    v2 = load.i8 v1
+                    return v2
+                }
+                ; run: %narrow_pointer(5) == 5
+                function %pinned(i64) -> i64 {
+                block0(v0: i64):
+                    set_pinned_reg v0
+                    v1 = get_pinned_reg.i64
+                    return v1
+                }
+                ; run: %pinned(5) == 5";
+    test(text).expect(0, &["2 passed"]);
+}
+
+#[test]
 fn a_bare_run_line_wants_nonzero_at_any_width() {
     let constant =
         |value| test(format!("function %f() -> i64 {{\nblock0:\nv0 = iconst.i64 {value}\nreturn v0\n}}\n; run"));

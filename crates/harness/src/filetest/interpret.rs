@@ -16,8 +16,9 @@ pub(super) fn test(subject: &Subject) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut jobs = Vec::new();
     for (index, function) in file.functions.iter().enumerate() {
-        // The flags alone, since the interpreter takes pointers of any width.
-        match verify(&function.ir, targets[0].stock_isa().flags()) {
+        // The interpreter has no target: it takes pointers of any width, and has a pinned register.
+        let isa = targets[0].stock_isa();
+        match verify(&function.ir, isa.flags()).or_else(|_| verify(&function.ir, isa)) {
             Err(error) => checks.push(Check::new(function, None, Verdict::Fail(Fault::Compile(error)))),
             _ if function.runs.is_empty() => {}
             _ => jobs.push(index),

@@ -95,10 +95,8 @@ impl ClifFile {
             return Err(InputError::new(name, None, message));
         }
 
-        // Cranelift's rule. It shows in `precise-output` expectations.
-        let call_conv = if header.has_test("run") { CallConv::triple_default(&Triple::host()) } else { CallConv::Fast };
         let functions: Vec<ClifFunction> = (0..starts.len())
-            .map(|i| parse_function(text, offset(i)..offset(i + 1), starts[i].0, call_conv))
+            .map(|i| parse_function(text, offset(i)..offset(i + 1), starts[i].0, &header))
             .collect::<Result<_, _>>()
             .map_err(locate)?;
         Ok(Self {
@@ -186,15 +184,12 @@ fn read_bytes(path: Option<&Path>) -> io::Result<Vec<u8>> {
 }
 
 /// Each function goes to the reader alone, so that even a panic there has a place.
-fn parse_function(
-    text: &str,
-    bytes: Range<usize>,
-    line: usize,
-    call_conv: CallConv,
-) -> Result<ClifFunction, LineError> {
+fn parse_function(text: &str, bytes: Range<usize>, line: usize, header: &Header) -> Result<ClifFunction, LineError> {
     let own_lines = || lines(text, bytes.clone(), line);
     own_lines().try_for_each(|line| check_entity_numbers(&line))?;
 
+    // Cranelift's rule. It shows in `precise-output` expectations.
+    let call_conv = if header.has_test("run") { CallConv::triple_default(&Triple::host()) } else { CallConv::Fast };
     let options = ParseOptions { default_calling_convention: call_conv, ..ParseOptions::default() };
     let mut parsed = catch_panic(|| parse_test(&text[bytes.clone()], options))
         .map_err(|panic| (line, format!("cannot parse this function: {panic}")))?
@@ -215,9 +210,12 @@ fn parse_function(
         return Err((line, "each function must start on a line of its own".into()));
     };
 
+    // To tests that call nothing, a malformed run line is only a comment.
+    let calls = header.tests.is_empty() || header.has_test("run") || header.has_test("interpret");
     let runs = own_lines()
         .filter(|line| is_run_line(line.comment))
         .map(|line| RunLine::parse(&line, &ir))
+        .filter(|run| calls || run.is_ok())
         .collect::<Result<_, _>>()?;
     Ok(ClifFunction { ir, line, runs, bytes })
 }
