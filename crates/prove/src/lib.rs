@@ -1,1 +1,28 @@
-//! Proves ISLE rules with an SMT solver.
+//! Proves ISLE rules with an SMT solver, from the source that is compiled.
+//!
+//! ```no_run
+//! use shiftfold_prove::{Options, Prover};
+//!
+//! let mut options = Options::default();
+//! options.names = vec!["shift_pairs".into()];
+//! for proof in Prover::new(&options)?.run(|_| {})? {
+//!     assert!(proof.is_accepted(), "{proof:?}");
+//! }
+//! # Ok::<(), anyhow::Error>(())
+//! ```
+
+mod counterexample;
+mod documented;
+mod explore;
+mod goals;
+mod isle;
+mod judge;
+mod machine;
+mod models;
+mod prover;
+mod report;
+mod run;
+mod spec;
+
+pub use prover::{Options, Prover, Rules};
+pub use report::{Binding, Counterexample, Proof, Verdict};

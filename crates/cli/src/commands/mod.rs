@@ -2,6 +2,7 @@
 
 mod compare;
 mod fuzz;
+mod prove;
 mod rules;
 pub mod run;
 mod test;
@@ -20,6 +21,7 @@ pub enum Command {
     Test(test::Args),
     Run(run::Args),
     Rules(rules::Args),
+    Prove(prove::Args),
     Fuzz(fuzz::Args),
 }
 
@@ -30,6 +32,7 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Run(args) => run::run(args),
             Self::Rules(args) => rules::run(args),
+            Self::Prove(args) => prove::run(args),
             Self::Fuzz(args) => fuzz::run(args),
         }
     }

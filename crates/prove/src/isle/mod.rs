@@ -1,0 +1,11 @@
+//! The ISLE that is proved: which files, and what `cranelift-isle` makes of them.
+
+mod body;
+mod program;
+mod sources;
+mod targets;
+
+pub(crate) use body::{Body, Check, Route};
+pub(crate) use program::{Name, Program, Stage};
+pub(crate) use sources::{built_programs, stock_program, user_programs};
+pub(crate) use targets::{Method, Target, targets};

@@ -1,0 +1,145 @@
+//! Puts one rule's claims to the solver, and keeps the score.
+
+mod cache;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use cranelift_codegen::ir::Type;
+use shiftfold_semantics::{Answer, Model, Solver, SolverError, Term};
+
+pub(crate) use cache::Cache;
+
+/// Enough to find most counterexamples, where a proof is not to be had.
+const BRIEF: Duration = Duration::from_millis(30);
+
+/// That `goal` follows from `facts` and `bounds`.
+pub(crate) struct Claim {
+    pub(crate) facts: Vec<Term>,
+    /// Facts that vary with an amount's type and seldom matter. Without them one query serves for
+    /// every such type.
+    pub(crate) bounds: Vec<Term>,
+    pub(crate) goal: Term,
+}
+
+pub(crate) enum Finding {
+    Holds,
+    Fails(Model),
+    Unknown,
+}
+
+pub(crate) struct Judge {
+    pub(crate) solver: Solver,
+    cache: Arc<Cache>,
+    timeout: Duration,
+    /// The lane widths that are worth the whole time-out, if the docs say that not all are.
+    documented: Option<Vec<u32>>,
+    answers: HashMap<Term, Answer>,
+    /// Why each type, if known, is not proved.
+    pub(crate) open: Vec<(Option<Type>, String)>,
+    /// The lane width at which the solver first gave up.
+    too_wide: u32,
+    pub(crate) queries: usize,
+}
+
+impl Judge {
+    pub(crate) fn new(solver: Solver, cache: Arc<Cache>, timeout: Duration, documented: Option<Vec<u32>>) -> Self {
+        Self {
+            solver,
+            cache,
+            timeout,
+            documented,
+            answers: HashMap::new(),
+            open: Vec::new(),
+            too_wide: u32::MAX,
+            queries: 0,
+        }
+    }
+
+    /// Whether the docs say that `ty` is not proved.
+    pub(crate) fn is_excused(&self, ty: Option<Type>) -> bool {
+        let is_listed = |widths: &Vec<u32>| ty.map_or(widths.is_empty(), |ty| !widths.contains(&ty.lane_bits()));
+        self.documented.as_ref().is_some_and(is_listed)
+    }
+
+    pub(crate) fn leave_open(&mut self, ty: Option<Type>, reason: String) {
+        if !self.open.iter().any(|(other, _)| *other == ty) {
+            self.open.push((ty, reason));
+        }
+    }
+
+    pub(crate) fn decide(&mut self, claim: &Claim, ty: Option<Type>) -> Result<Finding, SolverError> {
+        // Fewer facts make a smaller query, which other cases are more likely to share.
+        let seed = if claim.goal.as_bool().is_some() { claim.facts.last().copied() } else { Some(claim.goal) };
+        let with_bounds = [&claim.facts[..], &claim.bounds].concat();
+        let near = |facts: &[Term]| Term::all(connected(seed, facts)) & !claim.goal;
+        for facts in [&claim.facts, &with_bounds] {
+            match self.ask(near(facts), ty, false)? {
+                Answer::Unsat => return Ok(Finding::Holds),
+                Answer::Sat(_) => {}
+                Answer::Unknown(_) if self.is_possible(claim, ty)? == Some(false) => return Ok(Finding::Holds),
+                Answer::Unknown(reason) => return Ok(self.give_up(ty, reason)),
+            }
+        }
+        Ok(match self.ask(Term::all(with_bounds) & !claim.goal, ty, true)? {
+            Answer::Unsat => Finding::Holds,
+            Answer::Sat(model) => Finding::Fails(model),
+            Answer::Unknown(reason) => self.give_up(ty, reason),
+        })
+    }
+
+    fn give_up(&mut self, ty: Option<Type>, reason: String) -> Finding {
+        self.too_wide = self.too_wide.min(ty.map_or(0, Type::lane_bits));
+        self.leave_open(ty, format!("the solver gave up: {reason}"));
+        Finding::Unknown
+    }
+
+    /// Whether some input meets the claim's facts, if the solver can tell.
+    pub(crate) fn is_possible(&mut self, claim: &Claim, ty: Option<Type>) -> Result<Option<bool>, SolverError> {
+        Ok(match self.ask(Term::all(claim.facts.iter().chain(&claim.bounds).copied()), ty, false)? {
+            Answer::Sat(_) => Some(true),
+            Answer::Unsat => Some(false),
+            Answer::Unknown(_) => None,
+        })
+    }
+
+    /// A cached `Sat` has an empty model, unless `needs_model`.
+    fn ask(&mut self, formula: Term, ty: Option<Type>, needs_model: bool) -> Result<Answer, SolverError> {
+        let remembered = |is_sat| if is_sat { Answer::Sat(Model::default()) } else { Answer::Unsat };
+        if let Some(is_sat) = formula.as_bool() {
+            return Ok(remembered(is_sat));
+        }
+        let will_do = |answer: &Answer| !(needs_model && matches!(answer, Answer::Sat(_)));
+        if let Some(answer) = self.answers.get(&formula).filter(|answer| will_do(answer)) {
+            return Ok(answer.clone());
+        }
+        let key = Cache::key(formula);
+        let answer = match self.cache.is_satisfiable(key).map(remembered).filter(will_do) {
+            Some(answer) => answer,
+            None => {
+                let is_hopeless = self.is_excused(ty) || ty.map_or(0, Type::lane_bits) >= self.too_wide;
+                self.queries += 1;
+                let answer =
+                    self.solver.check(formula, if is_hopeless { BRIEF.min(self.timeout) } else { self.timeout })?;
+                self.cache.record(key, &answer);
+                answer
+            }
+        };
+        self.answers.insert(formula, answer.clone());
+        Ok(answer)
+    }
+}
+
+/// The facts that share a variable with `seed`, or with another such fact.
+fn connected(seed: Option<Term>, facts: &[Term]) -> Vec<Term> {
+    let mut reached: HashSet<Term> = seed.map(Term::variables).unwrap_or_default().into_iter().collect();
+    let mut rest = Vec::from_iter(facts.iter().map(|&fact| (fact, fact.variables())));
+    let mut found = Vec::new();
+    while let Some(index) = rest.iter().position(|(_, own)| own.is_empty() || own.iter().any(|v| reached.contains(v))) {
+        let (fact, variables) = rest.remove(index);
+        reached.extend(variables);
+        found.push(fact);
+    }
+    found
+}

@@ -1,0 +1,239 @@
+//! Chooses the rules, shares them among threads, and gives each its verdict.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use cranelift_codegen::ir::Type;
+use shiftfold_semantics::{Solver, SolverConfig, SolverError, with_fresh_terms};
+
+use crate::documented::exceptions;
+use crate::explore::{Findings, Job, explore};
+use crate::isle::{Method, Program, Target, built_programs, stock_program, targets, user_programs};
+use crate::judge::{Cache, Judge};
+use crate::report::{Proof, Verdict};
+use crate::run::TYPES;
+
+/// Helpers call helpers, and terms nest.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Whose rules to prove.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Rules {
+    /// Ours, as they were built.
+    #[default]
+    Built,
+    /// Those in these files and folders.
+    Files(Vec<PathBuf>),
+    /// Those in this file of Cranelift's, unpatched.
+    Stock(String),
+}
+
+/// What to prove, and how.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whose rules.
+    pub rules: Rules,
+    /// Rules, families or files among them. None means all.
+    pub names: Vec<String>,
+    /// `z3`, `cvc5`, `bitwuzla` or a path. The default is z3.
+    pub solver: Option<String>,
+    /// The limit for one query.
+    pub timeout: Duration,
+    /// How many rules to prove at once.
+    pub jobs: NonZeroUsize,
+    /// The file that keeps answers between runs.
+    pub cache: Option<PathBuf>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            rules: Rules::Built,
+            names: Vec::new(),
+            solver: None,
+            timeout: Duration::from_secs(120),
+            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            cache: Cache::default_path(),
+        }
+    }
+}
+
+/// Rules that have been read and checked, ready to prove.
+pub struct Prover {
+    programs: Vec<Program>,
+    /// Each with the index of its program.
+    targets: Vec<(usize, Target)>,
+    solver: SolverConfig,
+    options: Options,
+}
+
+impl Prover {
+    /// Fails on a file that is not valid ISLE, on an unknown name, and if there is no solver.
+    pub fn new(options: &Options) -> Result<Self> {
+        let (programs, files) = match &options.rules {
+            Rules::Built => (built_programs()?, None),
+            Rules::Files(paths) => user_programs(paths).map(|(programs, files)| (programs, Some(files)))?,
+            Rules::Stock(name) => stock_program(name).map(|(program, file)| (vec![program], Some(vec![file])))?,
+        };
+        // Naming one of Cranelift's files proves it as we have patched it.
+        let is_wanted = |file: &str| match &files {
+            Some(files) => files.iter().any(|other| other == file),
+            None => file.starts_with("isle/") || options.names.iter().any(|name| name == file),
+        };
+        let mut all = Vec::new();
+        for (index, program) in programs.iter().enumerate() {
+            all.extend(targets(program, is_wanted).into_iter().map(|target| (index, target)));
+        }
+        let selects = |name: &str, (index, target): &(usize, Target)| is_named(&programs[*index], target, name);
+        if let Some(name) = options.names.iter().find(|name| !all.iter().any(|target| selects(name, target))) {
+            bail!("no rule or family is named `{name}`; `shiftfold rules` lists ours");
+        }
+        all.retain(|target| options.names.is_empty() || options.names.iter().any(|name| selects(name, target)));
+        if let (Some(files), true) = (files, all.is_empty()) {
+            bail!("{} has no rule on `simplify`, `lower` or a term with a spec", files.join(", "));
+        }
+        let solver = SolverConfig::find(options.solver.as_deref())?;
+        Ok(Self { programs, targets: all, solver, options: options.clone() })
+    }
+
+    /// How many proofs [`Self::run`] gives.
+    pub fn rule_count(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Proves the rules, and shows each proof to `report` in the order of the files.
+    pub fn run(&self, mut report: impl FnMut(&Proof)) -> Result<Vec<Proof>> {
+        let mut jobs = Vec::new();
+        for job in self.targets.iter().flat_map(|(index, target)| jobs_of(target).map(|job| (*index, job))) {
+            if !jobs.contains(&job) {
+                jobs.push(job);
+            }
+        }
+        let cache = Arc::new(self.options.cache.as_deref().map(Cache::open).unwrap_or_default());
+        let next = AtomicUsize::new(0);
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            for _ in 0..self.options.jobs.get().min(jobs.len()) {
+                let (sender, jobs, next, cache) = (sender.clone(), &jobs, &next, &cache);
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+                    let mut solver = Some(Solver::new(&self.solver));
+                    while let Some(&job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+                        && sender.send((job, self.work(job, &mut solver, cache))).is_ok()
+                    {}
+                })?;
+            }
+            drop(sender);
+
+            let (mut done, mut proofs) = (HashMap::new(), Vec::new());
+            for (index, target) in &self.targets {
+                while jobs_of(target).any(|job| !done.contains_key(&(*index, job))) {
+                    let (job, findings) = receiver.recv()?;
+                    done.insert(job, findings?);
+                }
+                let findings = Vec::from_iter(jobs_of(target).map(|job| &done[&(*index, job)]));
+                proofs.push(conclude(&self.programs[*index], target, &findings));
+                report(&proofs[proofs.len() - 1]);
+            }
+            Ok(proofs)
+        })
+    }
+
+    fn work(
+        &self,
+        (index, job): (usize, Job),
+        solver: &mut Option<Solver>,
+        cache: &Arc<Cache>,
+    ) -> Result<Findings, SolverError> {
+        let (program, start) = (&self.programs[index], Instant::now());
+        let own_solver = solver.take().unwrap_or_else(|| Solver::new(&self.solver));
+        let attempt = AssertUnwindSafe(|| {
+            let mut judge =
+                Judge::new(own_solver, Arc::clone(cache), self.options.timeout, documented_widths(program, job));
+            let findings = explore(program, job, &mut judge);
+            *solver = Some(judge.solver);
+            findings
+        });
+        // One rule that the prover cannot handle should not cost the others their proofs.
+        let findings = catch_unwind(|| with_fresh_terms(attempt)).unwrap_or_else(|_| {
+            Ok(Findings {
+                open: vec![(None, "the prover panicked, which is a bug".into(), false)],
+                ..Findings::default()
+            })
+        })?;
+        Ok(Findings { seconds: start.elapsed().as_secs_f64(), ..findings })
+    }
+}
+
+fn is_named(program: &Program, target: &Target, name: &str) -> bool {
+    let file = Path::new(program.file(target.pos));
+    target.name == name || file.ends_with(name) || file.with_extension("").ancestors().any(|path| path.ends_with(name))
+}
+
+fn jobs_of(target: &Target) -> impl Iterator<Item = Job> + use<> {
+    match &target.method {
+        Method::Alone(rule) => vec![Job::Rule(*rule)],
+        Method::Within { callers, .. } => callers.iter().copied().map(Job::Rule).collect(),
+        Method::Totality => vec![Job::Totality(target.term)],
+        Method::Unbounded | Method::InRust => Vec::new(),
+    }
+    .into_iter()
+}
+
+/// The widths that the docs claim for a rule of ours that they list.
+fn documented_widths(program: &Program, job: Job) -> Option<Vec<u32>> {
+    let Job::Rule(rule) = job else { return None };
+    let rule = &program.terms.rules[rule.index()];
+    let (name, file) = (program.rule_name(rule.id)?, Path::new(program.file(rule.pos)));
+    let is_ours = shiftfold::tooling::RULES.iter().any(|ours| ours.name == name && file.ends_with(ours.file));
+    exceptions().find(|(listed, _)| is_ours && *listed == name).map(|(_, widths)| widths)
+}
+
+fn conclude(program: &Program, target: &Target, findings: &[&Findings]) -> Proof {
+    let open = Vec::from_iter(findings.iter().flat_map(|findings| &findings.open));
+    let is_open = |ty: Type| open.iter().any(|(other, ..)| other.is_none_or(|other| other == ty));
+    let matches = |ty: Type| findings.iter().any(|findings| findings.matching.contains(&Some(ty)));
+    let names =
+        |test: &dyn Fn(Type) -> bool| Vec::from_iter(TYPES.into_iter().filter(|&ty| test(ty)).map(|ty| ty.to_string()));
+    let not_proved = |reason: String, documented| {
+        let open_types = names(&|ty| open.iter().any(|(other, ..)| *other == Some(ty)));
+        Verdict::NotProved { reason, open_types, documented }
+    };
+    let counterexample = findings.iter().find_map(|findings| findings.counterexample.clone());
+    let first_open = open.iter().find(|(.., is_excused)| !is_excused).or(open.first());
+    let verdict = match (&target.method, counterexample, first_open) {
+        (_, Some(counterexample), _) => Verdict::Refuted { counterexample: Box::new(counterexample) },
+        (.., Some((_, reason, is_excused))) => not_proved(reason.clone(), *is_excused),
+        (Method::InRust, ..) => {
+            not_proved("it is matched in Rust, so `shiftfold validate` checks its output".into(), true)
+        }
+        (Method::Unbounded, ..) => {
+            let term = program.name(program.term(target.term).name);
+            not_proved(format!("nothing says what `{term}` must do: give it a spec"), false)
+        }
+        (Method::Within { rule, .. }, ..) if !findings.iter().any(|caller| caller.reached.contains(rule)) => {
+            Verdict::NeverMatches
+        }
+        (Method::Alone(_), ..) if findings[0].matching.is_empty() => Verdict::NeverMatches,
+        _ => Verdict::Proved,
+    };
+    let is_refuted = matches!(verdict, Verdict::Refuted { .. } | Verdict::NeverMatches);
+    Proof {
+        rule: target.name.clone(),
+        file: program.file(target.pos).to_owned(),
+        line: program.line(target.pos),
+        verdict,
+        proved_types: names(&|ty| !is_refuted && matches(ty) && !is_open(ty)),
+        cases: findings.iter().map(|findings| findings.cases).sum(),
+        queries: findings.iter().map(|findings| findings.queries).sum(),
+        seconds: findings.iter().map(|findings| findings.seconds).sum(),
+    }
+}

@@ -1,0 +1,141 @@
+//! Calls a term: by its spec, by its rules, or by a model.
+
+use cranelift_isle::lexer::Pos;
+use cranelift_isle::sema::{TermFlags, TermId, TermKind};
+use shiftfold_semantics::Term;
+
+use super::{Frame, Run, Step, Stop, Trail, Val, unsupported};
+use crate::isle::Body;
+
+/// Calls nest this deep only in a recursion that the input bounds.
+const MAX_DEPTH: usize = 48;
+
+impl<'a> Run<'a> {
+    pub(crate) fn flags(&self, term: TermId) -> TermFlags {
+        match self.program.term(term).kind {
+            TermKind::Decl { flags, .. } => flags,
+            _ => unreachable!("only a declared term is called"),
+        }
+    }
+
+    pub(super) fn extract(&mut self, term: TermId, input: Val) -> Step<Val> {
+        if let Some(spec) = self.program.spec(term) {
+            return self.extract_by_spec(term, spec, input);
+        }
+        self.model_extractor(term, &input)?.map_or_else(|| self.lacks_model(term), Ok)
+    }
+
+    pub(crate) fn construct(&mut self, term: TermId, args: Vec<Val>) -> Step<Val> {
+        if let Some(spec) = self.program.spec(term) {
+            return self.construct_by_spec(term, spec, args);
+        }
+        if let Some(result) = self.model_constructor(term, &args)? {
+            return Ok(result);
+        }
+        let Some(body) = self.program.body(term) else { return self.lacks_model(term) };
+        if self.frames.len() > MAX_DEPTH {
+            let name = self.program.name(self.program.term(term).name);
+            return unsupported(format!("`{name}` is reached by a recursion that has no spec"));
+        }
+        let flags = self.flags(term);
+        if flags.multi {
+            let routes = body.routes();
+            let route = &routes[self.trail.choose(routes.len())];
+            self.switches.extend(self.program.rule_name(route.rule).map(|_| (route.rule, true)));
+            return self.in_frame(args, |run| run.follow(body, route));
+        }
+        if flags.pure { self.run_merged(term, body, &args) } else { self.run_rules(term, body, args) }
+    }
+
+    fn lacks_model(&self, term: TermId) -> Step<Val> {
+        let term = self.program.term(term);
+        let (name, place) = (self.program.name(term.name), self.program.place(term.decl_pos));
+        unsupported(format!("`{name}` ({place}) is written in Rust and has no spec"))
+    }
+
+    fn in_frame(&mut self, args: Vec<Val>, work: impl FnOnce(&mut Self) -> Step<Val>) -> Step<Val> {
+        self.frames.push(Frame::new(args));
+        let result = work(self);
+        self.frames.pop();
+        result
+    }
+
+    fn run_rules(&mut self, term: TermId, body: &'a Body, args: Vec<Val>) -> Step<Val> {
+        let partial = self.flags(term).partial;
+        let result = self.in_frame(args, |run| match run.search(body, body.tree(), Self::is_on)? {
+            Some((bindings, result)) => {
+                run.bind(body, bindings)?;
+                run.eval(body, result)
+            }
+            None if partial => Err(Stop::NoResult),
+            None if run.frame().passed_over => {
+                run.path.assume(!Term::all(run.path.guards.clone()))?;
+                Err(Stop::Unreachable)
+            }
+            None => {
+                let name = run.program.name(run.program.term(term).name);
+                run.forbid(format!("the compiler panics: no rule of `{name}` matches"))
+            }
+        });
+        match result {
+            Err(Stop::NoResult) => Ok(Val::option(None)),
+            other => other,
+        }
+    }
+
+    /// Our named rules can be switched off, so no other rule may rely on one.
+    fn is_on(&mut self, body: &Body, pos: Pos) -> bool {
+        let rule = body.rule_at(pos);
+        if self.program.rule_name(rule.id).is_none() || !self.program.is_own(pos) {
+            return true;
+        }
+        let is_on = *self.switches.entry(rule.id).or_insert_with(|| self.trail.flip());
+        self.frame().passed_over |= !is_on;
+        is_on
+    }
+
+    /// Runs a pure term down all its branches, and joins the results into one.
+    fn run_merged(&mut self, term: TermId, body: &'a Body, args: &[Val]) -> Step<Val> {
+        let mut outcomes: Vec<(Term, Val)> = Vec::new();
+        let mut trail = Trail::default();
+        let mut fails = Term::bool(false);
+        loop {
+            let outer_guards = self.path.guards.len();
+            self.path.merges.push(trail);
+            let result = self.run_rules(term, body, args.to_vec());
+            trail = self.path.merges.pop().expect("it was pushed");
+            let taken = Term::all(self.path.guards.drain(outer_guards..));
+            match result {
+                Ok(Val::Maybe(is_some, _)) if is_some.as_bool() == Some(false) => fails = fails | taken,
+                Ok(Val::Maybe(_, value)) => self.add_outcome(&mut outcomes, taken, &value),
+                Ok(value) => self.add_outcome(&mut outcomes, taken, &value),
+                Err(Stop::Unreachable) => {}
+                Err(stop) => return Err(stop),
+            }
+            if !trail.advance() {
+                break;
+            }
+        }
+        let mut value = outcomes.pop().map(|(_, value)| value);
+        if let Some((_, other)) = outcomes.into_iter().find(|(taken, _)| self.branch(*taken)) {
+            value = Some(other);
+        }
+        match value {
+            Some(value) if self.flags(term).partial => Ok(value.when(!fails)),
+            Some(value) => Ok(value),
+            None if self.flags(term).partial => Ok(Val::option(None)),
+            None => Err(Stop::Unreachable),
+        }
+    }
+
+    fn add_outcome(&self, outcomes: &mut Vec<(Term, Val)>, taken: Term, value: &Val) {
+        for (earlier, other) in outcomes.iter_mut() {
+            let same = self.are_same(value, other).then(|| value.clone());
+            if let Some(merged) = same.or_else(|| value.merge(taken, other)) {
+                (*earlier, *other) = (*earlier | taken, merged);
+                return;
+            }
+        }
+        outcomes.push((taken, value.clone()));
+    }
+}

@@ -1,0 +1,117 @@
+//! Symbolic execution of ISLE.
+//!
+//! Types, opcodes and other small choices are concrete, and constants and values are symbolic. A
+//! [`Run`] follows one way through the choices, and the next run takes another, until the
+//! [`Trail`] has none left.
+
+mod call;
+mod fresh;
+mod graph;
+mod meaning;
+mod path;
+mod tree;
+mod typing;
+mod unknowns;
+mod val;
+
+use std::collections::HashMap;
+
+use cranelift_codegen::ir::Type;
+use cranelift_isle::sema::{RuleId, TermId};
+use shiftfold_semantics::{Model, SolverError, Term};
+
+use crate::isle::{Name, Program};
+use crate::judge::Judge;
+use crate::machine::Machine;
+pub(crate) use fresh::width_of;
+pub(crate) use graph::{Graph, NodeId, ValueId};
+pub(crate) use meaning::Effect;
+pub(crate) use path::{Path, Trail};
+pub(crate) use tree::{Frame, OnFailure};
+pub(crate) use typing::{TYPES, opcode_named};
+pub(crate) use unknowns::{Unknown, Unknowns};
+pub(crate) use val::{MemFlags, Val};
+
+/// Why a run ends early.
+pub(crate) enum Stop {
+    /// The rule does not match, or the choices so far describe no program.
+    NoMatch,
+    /// The conditions taken inside a helper contradict each other.
+    Unreachable,
+    /// A partial term failed on a right-hand side, so the term being run gives nothing.
+    NoResult,
+    Unsupported(String),
+    Refuted(Box<Fault>),
+    Solver(SolverError),
+}
+
+pub(crate) type Step<T> = Result<T, Stop>;
+
+/// Something that a rule does wrong, and when.
+pub(crate) struct Fault {
+    pub(crate) problem: String,
+    pub(crate) model: Model,
+    /// What the rule gives, and what it should.
+    pub(crate) mismatch: Option<(Term, Term)>,
+}
+
+pub(crate) struct Run<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) judge: &'a mut Judge,
+    pub(crate) trail: &'a mut Trail,
+    pub(crate) path: Path,
+    pub(crate) types: Unknowns<Type>,
+    /// Members of enums that have no fields.
+    pub(crate) members: Unknowns<Name>,
+    pub(crate) graph: Graph,
+    pub(crate) machine: Machine,
+    /// The terms being run, outermost first.
+    pub(crate) frames: Vec<Frame>,
+    /// Pure calls that only a spec describes. Asked again, they give the same answer.
+    pub(crate) answers: Vec<(TermId, Vec<Val>, Val)>,
+    /// The named rules met in helpers, and whether each is switched on.
+    pub(crate) switches: HashMap<RuleId, bool>,
+    /// The type that results are filed under.
+    pub(crate) subject: Option<Subject>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Subject {
+    Value(ValueId),
+    Node(NodeId),
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(program: &'a Program, judge: &'a mut Judge, trail: &'a mut Trail) -> Self {
+        Self {
+            program,
+            judge,
+            trail,
+            path: Path::default(),
+            types: Unknowns::default(),
+            members: Unknowns::default(),
+            graph: Graph::default(),
+            machine: Machine::default(),
+            frames: Vec::new(),
+            answers: Vec::new(),
+            switches: HashMap::new(),
+            subject: None,
+        }
+    }
+
+    pub(crate) fn is_root(&self, node: NodeId) -> bool {
+        matches!(self.subject, Some(Subject::Node(root)) if root == node)
+    }
+
+    /// The type of this case, once it is known.
+    pub(crate) fn subject_type(&self) -> Option<Type> {
+        self.types.known(match self.subject? {
+            Subject::Value(value) => self.graph[value].ty,
+            Subject::Node(node) => self.graph[node].settled?.1,
+        })
+    }
+}
+
+pub(crate) fn unsupported<T>(what: impl Into<String>) -> Step<T> {
+    Err(Stop::Unsupported(what.into()))
+}
