@@ -120,8 +120,9 @@ impl Known {
 
     fn neg(self) -> Self {
         let negated = Self::constant(self.width, 0).sub(self);
-        // Only the most negative number of a range needs one more bit when negated.
-        if self.is_non_negative() { negated.with(self.nothing_but_signs(self.sign_bits)) } else { negated }
+        // From 0 down to the negated maximum, the last has the fewest sign bits.
+        let fewest = Self::constant(self.width, self.max().wrapping_neg()).sign_bits;
+        if self.is_non_negative() { negated.with(self.nothing_but_signs(fewest)) } else { negated }
     }
 
     /// Carries only grow with the operands, so one that the smallest and largest sums share is known.
