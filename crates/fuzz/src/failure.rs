@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use cranelift_codegen::ir::{Function, Opcode};
-use shiftfold_harness::{ClifFile, RULES, Target};
+use shiftfold_harness::{ClifFile, Compiler, RULES, Target};
 
 use crate::check::{Case, Checker, Fault, INPUTS};
 use crate::program::{Node, Program};
@@ -25,7 +25,7 @@ pub struct Failure {
     pub rules: Vec<&'static str>,
     /// A filetest that shows the fault.
     pub filetest: String,
-    /// The arguments of `shiftfold` that fail on that file. They are `test`, unless the fault is in
+    /// The arguments of `shiftfold` that fail on that file. They start with `test`, unless the fault is in
     /// a trap or needs guarded memory, which a run line cannot ask for.
     pub command: String,
     opcodes: Vec<Opcode>,
@@ -57,8 +57,9 @@ impl Checker {
         });
 
         let (text, function) = (program.to_clif(), parse(&program));
-        let (problem, file, command) = match fault {
-            Fault::Compile(error) => (error.to_string(), filetest("compile", target, &text), "test".into()),
+        let test = || if self.other == Compiler::Stock { "test".into() } else { "test --stock".into() };
+let (problem, file, command) = match fault {
+            Fault::Compile(error) => (error.to_string(), filetest("compile", target, &text), test()),
             Fault::Wrong(wrong) => {
                 let (mismatch, replay) = *wrong;
                 let right = mismatch.interpreter.unwrap_or_default();
@@ -66,7 +67,7 @@ impl Checker {
                 let line = replay.and_then(|replay| run_line(&function.signature, &replay));
                 let file = line.map(|line| filetest("run", target, &format!("{text}{line}")));
                 match file.filter(|file| self.run_line_fails(file, target)) {
-                    Some(file) => (problem, file, "test".into()),
+                    Some(file) => (problem, file, test()),
                     None => (
                         problem,
                         filetest("compile", target, &text),

@@ -97,7 +97,11 @@ impl Builder {
             false => self.compare(a, b),
         };
         let root = operands.into_iter().reduce(join).expect("a pattern has an operand");
-        if pattern.is_address && self.chance(70) { self.load_at(root) } else { root }
+        match self.rng.random_range(0..10) {
+ 0..7 if pattern.is_address => self.load_at(root),
+ 0..6 if pattern.is_inner => self.consume(root),
+ _ => root,
+}
     }
 
     fn compare(&mut self, a: Id, b: Id) -> Id {

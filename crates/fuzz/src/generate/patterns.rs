@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Opcode, Type, types};
-use cranelift_isle::ast::{Decl, Def, Expr, Extractor, Pattern, Rule};
+use cranelift_isle::ast::{Decl, Def, Expr, Extractor, Pattern, Rule, SpecExpr};
 use cranelift_isle::lexer::Lexer;
 use shiftfold::tooling::ISLE_UNITS;
 
 use super::builder::is_supported;
-use super::shape::Shape;
+use super::shape::{OPCODES, Shape};
 use super::types::SCALARS;
 
 /// How many helpers deep a pattern is followed.
@@ -21,6 +21,8 @@ pub(super) struct RulePattern {
     pub operands: Vec<Shape>,
     /// The rule's term seems to build an address from them.
     pub is_address: bool,
+/// The rule is on a helper term, so it matches only under some other operation.
+pub is_inner: bool,
 }
 
 pub(super) fn of_our_rules() -> Vec<RulePattern> {
@@ -39,7 +41,9 @@ fn read<'a>(files: impl Iterator<Item = (bool, &'a str)>) -> Vec<RulePattern> {
             match def {
                 Def::Decl(decl) => drop(terms.decls.insert(decl.term.0.clone(), decl)),
                 Def::Extractor(extractor) => drop(terms.extractors.insert(extractor.term.0.clone(), extractor)),
-                Def::Rule(rule) if ours => {
+                Def::Spec(spec) if ours => drop(terms.conditions.insert(spec.term.0, spec.matches)),
+Def::SpecMacro(definition) => drop(terms.conditions.insert(definition.name.0, vec![definition.body])),
+Def::Rule(rule) if ours => {
                     named.extend(rule.name.is_some().then(|| rule.clone()));
                     let term = rule.pattern.root_term().map(|term| term.0.clone()).unwrap_or_default();
                     terms.our_rules.entry(term).or_default().push(rule);
@@ -56,6 +60,8 @@ struct Terms {
     decls: HashMap<String, Decl>,
     extractors: HashMap<String, Extractor>,
     our_rules: HashMap<String, Vec<Rule>>,
+/// When each Rust extractor matches, by its spec, and the bodies of the macros that specs use.
+conditions: HashMap<String, Vec<SpecExpr>>,
 }
 
 /// The rule that a pattern is part of.
@@ -73,7 +79,8 @@ impl Terms {
         let scope = Scope { rule, prefix: "", depth: 0 };
         let operands: Vec<Shape> = self.args_of(&sym.0, args, is_value).map(|arg| self.shape(arg, scope)).collect();
         let is_address = ["amode", "addr", "index"].iter().any(|word| sym.0.contains(word));
-        (!operands.is_empty()).then_some(RulePattern { operands, is_address })
+        let is_inner = !sym.0.starts_with("simplify") && sym.0 != "lower";
+(!operands.is_empty()).then_some(RulePattern { operands, is_address, is_inner })
     }
 
     /// The arguments of `term` whose declared type `wanted` accepts.
@@ -86,7 +93,10 @@ impl Terms {
         let named = |name: &str, shape| Shape::Named(format!("{}{name}", scope.prefix), Box::new(shape));
         match pattern {
             Pattern::Var { var, .. } => named(&var.0, self.matched_later(&var.0, scope)),
-            Pattern::BindPattern { var, subpat, .. } => named(&var.0, self.shape(subpat, scope)),
+            Pattern::BindPattern { var, subpat, .. } => match self.shape(subpat, scope) {
+ open if is_open(&open) => named(&var.0, fill(open, self.matched_later(&var.0, scope))),
+ shape => named(&var.0, shape),
+},
             Pattern::And { subpats, .. } => {
                 let shapes = subpats.iter().map(|pattern| self.shape(pattern, scope));
                 shapes.reduce(|a, b| if is_open(&a) { fill(a, b) } else { fill(b, a) }).unwrap_or(Shape::Any)
@@ -97,7 +107,8 @@ impl Terms {
     }
 
     fn term_shape(&self, term: &str, args: &[Pattern], scope: Scope) -> Shape {
-        let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, scope));
+        let data = self.args_of(term, args, |ty| ty == "InstructionData").next();
+let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, scope));
         let number = self.args_of(term, args, is_number).next();
         let shape = match (term.parse::<Opcode>(), self.extractors.get(term), number) {
             (Ok(opcode), ..) if is_supported(opcode) => {
@@ -111,10 +122,11 @@ impl Terms {
                 expanded if !is_open(&expanded) => return expanded,
                 expanded => number.map_or(expanded, |number| constant(number, scope)),
             },
-            // The extractor is Rust, and only its declaration says what it takes.
+            _ if let Some(data) = data => self.instruction_data(data, scope),
+// The extractor is Rust, and only its declaration says what it takes.
             _ => match (operands.next(), number) {
                 (Some(inner), _) if term.contains("extend") => {
-                    Shape::OneOf(vec![Shape::Inst(Opcode::Uextend, None, vec![inner.clone()]), inner])
+                    Shape::OneOf(None, vec![Shape::Inst(Opcode::Uextend, None, vec![inner.clone()]), inner])
                 }
                 (Some(inner), _) => inner,
                 (None, Some(number)) => constant(number, scope),
@@ -128,32 +140,78 @@ impl Terms {
         }
     }
 
-    /// What the rule's `if-let`s, and the helpers that they call, ask of the variable `name`.
+    /// A pattern such as `(InstructionData.Binary op (value_array_2 x y))`, which serves several opcodes.
+    fn instruction_data(&self, data: &Pattern, scope: Scope) -> Shape {
+        let Pattern::Term { sym, args, .. } = data else { return Shape::Any };
+        let (opcode, operands) = match (sym.0.as_str(), &args[..]) {
+            ("InstructionData.Unary", [opcode, operand]) => (opcode, std::slice::from_ref(operand)),
+            ("InstructionData.Binary", [opcode, Pattern::Term { args, .. }]) => (opcode, &args[..]),
+            _ => return Shape::Any,
+        };
+        let operands: Vec<Shape> = operands.iter().map(|operand| self.shape(operand, scope)).collect();
+        let mut opcodes = self.opcodes(opcode);
+        if opcodes.is_empty() {
+            opcodes = OPCODES.iter().map(|&(opcode, _)| opcode).collect();
+        }
+        opcodes.retain(|&opcode| sym.0 == format!("InstructionData.{:?}", opcode.format()) && is_supported(opcode));
+        Shape::AnyOf(opcodes, operands)
+    }
+
+    /// The opcodes that a pattern names, itself or in the spec of its extractor.
+    fn opcodes(&self, pattern: &Pattern) -> Vec<Opcode> {
+        let named = |name: &str| OPCODES.iter().map(|&(opcode, _)| opcode).find(|opcode| format!("{opcode:?}") == name);
+        let (term, args) = match pattern {
+            Pattern::BindPattern { subpat, .. } => return self.opcodes(subpat),
+            Pattern::Term { sym, args, .. } => (&sym.0, args),
+            _ => return Vec::new(),
+        };
+        if let Some(name) = term.strip_prefix("Opcode.") {
+            return named(name).into_iter().collect();
+        }
+        let inner: Vec<Opcode> = args.iter().flat_map(|arg| self.opcodes(arg)).collect();
+        let mut pending: Vec<&SpecExpr> = self.conditions.get(term).into_iter().flatten().collect();
+        let mut opcodes = Vec::new();
+        while let Some(expr) = pending.pop() {
+            match expr {
+                SpecExpr::Enum { variant, .. } => opcodes.extend(named(&variant.0)),
+                SpecExpr::Op { args, .. } => pending.extend(args),
+                SpecExpr::Expand { name, .. } => pending.extend(self.conditions.get(&name.0).into_iter().flatten()),
+                _ => {}
+            }
+        }
+        if inner.is_empty() { opcodes } else { inner }
+    }
+
+    /// What the rest of the rule, and the helpers that it calls, ask of the variable `name`.
     fn matched_later(&self, name: &str, scope: Scope) -> Shape {
         if scope.depth == MAX_DEPTH {
             return Shape::Any;
         }
         let is_name = |expr: &Expr| matches!(expr, Expr::Var { name: var, .. } if var.0 == name);
         let depth = scope.depth + 1;
-        let mut shapes = Vec::new();
-        for iflet in &scope.rule.iflets {
-            if is_name(&iflet.expr) {
-                shapes.push(self.shape(&iflet.pattern, Scope { depth, ..scope }));
-            }
-            let mut calls = vec![&iflet.expr];
-            while let Some(call) = calls.pop() {
-                let Expr::Term { sym, args, .. } = call else { continue };
-                calls.extend(args);
-                let Some(position) = args.iter().position(is_name) else { continue };
-                let prefix = &format!("{}{name}/", scope.prefix);
-                for rule in self.our_rules.get(&sym.0).into_iter().flatten() {
-                    if let Pattern::Term { args, .. } = &rule.pattern {
-                        shapes.push(self.shape(&args[position], Scope { rule, prefix, depth }));
-                    }
+        let direct = scope.rule.iflets.iter().filter(|iflet| is_name(&iflet.expr));
+        let mut shapes: Vec<_> = direct.map(|iflet| self.shape(&iflet.pattern, Scope { depth, ..scope })).collect();
+
+        let mut pending: Vec<&Expr> = scope.rule.iflets.iter().map(|iflet| &iflet.expr).chain([&scope.rule.expr]).collect();
+        while let Some(expr) = pending.pop() {
+            match expr {
+                Expr::Let { defs, body, .. } => pending.extend(defs.iter().map(|def| &*def.val).chain([&**body])),
+                Expr::Term { sym, args, pos } => {
+                    pending.extend(args);
+                    let Some((position, rules)) = args.iter().position(is_name).zip(self.our_rules.get(&sym.0)) else { continue };
+                    // The arguments of one call follow the same rule of the helper, and share its variables.
+                    let prefix = &format!("{}{}/", scope.prefix, pos.offset);
+                    let by_rule = rules.iter().map(|rule| match &rule.pattern {
+                        Pattern::Term { args, .. } => self.shape(&args[position], Scope { rule, prefix, depth }),
+                        _ => Shape::Any,
+                    });
+                    shapes.push(Shape::OneOf(Some(prefix.clone()), by_rule.collect()));
                 }
+                _ => {}
             }
         }
-        if shapes.iter().all(is_open) { Shape::Any } else { Shape::OneOf(shapes) }
+        shapes.retain(|shape| !is_open(shape));
+        if shapes.len() > 1 { Shape::OneOf(None, shapes) } else { shapes.pop().unwrap_or(Shape::Any) }
     }
 }
 
@@ -170,6 +228,7 @@ fn is_open(shape: &Shape) -> bool {
     match shape {
         Shape::Any => true,
         Shape::Named(_, inner) | Shape::Typed(_, inner) => is_open(inner),
+Shape::OneOf(_, shapes) => shapes.iter().all(is_open),
         _ => false,
     }
 }
@@ -242,10 +301,21 @@ mod tests {
                     (decl inverted (Value) Value) (rule (inverted (bnot _ _)) 0)
                     (rule named (simplify (by_three y)) (if-let z (inverted y)) z)";
         let patterns = read([(false, prelude), (true, ours)].into_iter());
-        let y =
-            Shape::Named("y".into(), Box::new(Shape::OneOf(vec![Shape::Inst(Opcode::Bnot, None, vec![Shape::Any])])));
+        let call = format!("{}/", ours.rfind("(inverted y)").unwrap());
+        let inverted = Shape::OneOf(Some(call), vec![Shape::Inst(Opcode::Bnot, None, vec![Shape::Any])]);
+        let y = Shape::Named("y".into(), Box::new(inverted));
         let shift = Shape::Inst(Opcode::Ishl, None, vec![y, Shape::Const(Some(3))]);
         assert_eq!(patterns.len(), 1);
         assert_eq!(patterns[0].operands, [Shape::Typed(vec![types::I32], Box::new(shift))]);
+    }
+
+    #[test]
+    fn an_opcode_class_is_read_from_its_spec() {
+        let ours = "(decl simplify (Value) Value) (decl data (InstructionData) Value)
+                    (macro (extends op) (or (= op (Opcode.Uextend)) (= op (Opcode.Sextend))))
+                    (spec (extend_op op) (match (extends! result)) (provide (= op result)))
+                    (rule named (simplify (data (InstructionData.Unary (extend_op _) _))) 0)";
+        let patterns = read([(true, ours)].into_iter());
+        assert_eq!(patterns[0].operands, [Shape::AnyOf(vec![Opcode::Sextend, Opcode::Uextend], vec![Shape::Any])]);
     }
 }

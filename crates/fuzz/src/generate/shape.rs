@@ -24,48 +24,24 @@ pub(super) enum Shape {
     /// The shape with a type among these.
     Typed(Vec<Type>, Box<Shape>),
     Inst(Opcode, Option<IntCC>, Vec<Shape>),
-    OneOf(Vec<Shape>),
+    /// Any of these operations, on the same operands.
+AnyOf(Vec<Opcode>, Vec<Shape>),
+/// Alternatives. Those with the same name choose alike.
+OneOf(Option<String>, Vec<Shape>),
 }
 
 /// The opcodes of random shapes, with their weights.
-const OPCODES: [(Opcode, u32); 35] = {
+#[rustfmt::skip]
+pub(super) const OPCODES: [(Opcode, u32); 39] = {
     use Opcode::*;
     [
-        (Ishl, 60),
-        (Ushr, 60),
-        (Sshr, 40),
-        (Rotl, 12),
-        (Rotr, 12),
-        (Band, 50),
-        (Bor, 30),
-        (Bxor, 20),
-        (Bnot, 10),
-        (Bitselect, 3),
-        (Iadd, 30),
-        (Isub, 20),
-        (Ineg, 10),
-        (Imul, 14),
-        (Iabs, 2),
-        (Uextend, 20),
-        (Sextend, 14),
-        (Ireduce, 18),
-        (Iconcat, 2),
-        (Isplit, 2),
-        (Icmp, 20),
-        (Select, 12),
-        (Bmask, 3),
-        (Umin, 2),
-        (Smax, 2),
-        (Udiv, 4),
-        (Srem, 2),
-        (Sdiv, 2),
-        (Umulhi, 3),
-        (Load, 8),
-        (Bswap, 6),
-        (Bitrev, 2),
-        (Clz, 3),
-        (Ctz, 3),
-        (Popcnt, 3),
+        (Ishl, 60), (Ushr, 60), (Sshr, 40), (Rotl, 12), (Rotr, 12),
+        (Band, 50), (Bor, 30), (Bxor, 20), (Bnot, 10), (Bitselect, 3),
+        (Iadd, 30), (Isub, 20), (Ineg, 10), (Imul, 14), (Iabs, 2), (Umulhi, 3), (Smulhi, 1),
+        (Uextend, 20), (Sextend, 14), (Ireduce, 18), (Iconcat, 2), (Isplit, 2), (Load, 8),
+        (Icmp, 20), (Select, 12), (Bmask, 3), (Umin, 2), (Umax, 1), (Smin, 1), (Smax, 2),
+        (Udiv, 4), (Urem, 2), (Sdiv, 2), (Srem, 2),
+        (Bswap, 6), (Bitrev, 2), (Clz, 3), (Ctz, 3), (Popcnt, 3),
     ]
 };
 
@@ -103,7 +79,7 @@ pub(super) enum Use {
     Address,
 }
 
-/// The value of each name so far.
+/// The value, or the alternative, that each name has so far.
 pub(super) type Names = HashMap<String, Id>;
 
 impl Builder {
@@ -138,10 +114,15 @@ impl Builder {
                 let ty = if self.rng.random_bool(self.noise) { ty } else { self.type_for(shape, ty) };
                 self.grow(inner, ty, role, names)
             }
-            (Shape::OneOf(shapes), _) => {
-                let shape = shapes.choose(&mut self.rng).unwrap_or(&Shape::Any);
-                self.grow(shape, ty, role, names)
-            }
+            (Shape::OneOf(name, shapes), _) => {
+ let fresh = self.rng.random_range(0..shapes.len());
+ let choice = name.as_ref().map_or(fresh, |name| *names.entry(name.clone()).or_insert(fresh));
+ self.grow(&shapes[choice % shapes.len()], ty, role, names)
+}
+(Shape::AnyOf(opcodes, operands), _) => match opcodes.choose(&mut self.rng) {
+ Some(&opcode) => self.grow_inst(opcode, None, operands, ty, names),
+ None => self.leaf(ty),
+},
             (Shape::Inst(opcode, cond, operands), _) => self.grow_inst(*opcode, *cond, operands, ty, names),
         }
     }

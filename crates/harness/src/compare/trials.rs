@@ -50,7 +50,9 @@ impl<'a> Trials<'a> {
             let input = Input::given(line.args.iter().map(to_bits).collect());
             Trial { oracle: input.interpret(functions, RUN_LINE_FUEL), input, line: Some(line) }
         });
-        let inputs::Generated { inputs, dropped } = inputs::generate(functions, count, seed);
+        let inputs::Generated { mut inputs, unfinished, dropped } = inputs::generate(functions, count, seed);
+// With nothing else to go by, the machine code shows whether the function ends.
+if lines.is_empty() { inputs.extend(unfinished); }
         let generated = inputs.into_iter().map(|(input, oracle)| Trial { input, oracle, line: None });
         Trials { function: functions[0], list: given.chain(generated).collect(), dropped }
     }

@@ -54,6 +54,8 @@ impl Input {
 
 pub(crate) struct Generated {
     pub inputs: Vec<(Input, Run)>,
+/// A few inputs on which the interpreter ran out of fuel, if it did so on all.
+pub unfinished: Vec<(Input, Run)>,
     /// Why the last input to be dropped was dropped.
     pub dropped: Option<&'static str>,
 }
@@ -84,10 +86,8 @@ pub(crate) fn generate(functions: &[&Function], count: usize, seed: u64) -> Gene
             }
         }
     }
-    if inputs.is_empty() {
-        inputs.extend(unfinished.into_iter().take(UNFINISHED_INPUTS));
-    }
-    Generated { inputs, dropped }
+    unfinished.truncate(if inputs.is_empty() && dropped.is_none() { UNFINISHED_INPUTS } else { 0 });
+Generated { inputs, unfinished, dropped }
 }
 
 struct Generator<'a> {

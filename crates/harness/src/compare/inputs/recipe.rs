@@ -52,7 +52,7 @@ impl Generator<'_> {
             recipe = self.choose_scale(&recipe).unwrap_or(recipe);
         }
         // Start from small numbers, and let each grow as far as it can without losing runs.
-        let baseline = self.probe(&recipe, None).0;
+        let baseline = self.probe(&recipe, None).0.max(1);
         for param in 0..count {
             if matches!(recipe.params[param], Role::Number(_)) {
                 let mut sizes = [Size::Any, Size::Index].into_iter();
