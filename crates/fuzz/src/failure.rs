@@ -58,7 +58,7 @@ impl Checker {
 
         let (text, function) = (program.to_clif(), parse(&program));
         let test = || if self.other == Compiler::Stock { "test".into() } else { "test --stock".into() };
-let (problem, file, command) = match fault {
+        let (problem, file, command) = match fault {
             Fault::Compile(error) => (error.to_string(), filetest("compile", target, &text), test()),
             Fault::Wrong(wrong) => {
                 let (mismatch, replay) = *wrong;

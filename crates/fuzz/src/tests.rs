@@ -104,3 +104,16 @@ fn a_failure_to_compile_that_stock_does_not_share_counts() {
     assert!(failure.problem.ends_with("no sshr") && failure.filetest.contains("test compile"));
     assert_eq!(instructions(&failure), 2, "{}", failure.filetest);
 }
+
+#[test]
+fn the_report_is_the_same_on_one_core() {
+    let options = Options { seed: 2, count: 30, ..Options::default() };
+    let on_all_cores = run(&options, &[], |_| {});
+    // SAFETY: the set is plain data, and only this thread and those that it starts are confined.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
+        assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &set), 0);
+    }
+    assert_eq!(run(&options, &[], |_| {}), on_all_cores);
+}

@@ -5,7 +5,9 @@
 mod bad_code;
 mod bad_input;
 mod bless;
+mod compare;
 mod filetests;
+mod fuzz;
 mod rules;
 mod run;
 mod support;

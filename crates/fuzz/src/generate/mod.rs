@@ -98,10 +98,10 @@ impl Builder {
         };
         let root = operands.into_iter().reduce(join).expect("a pattern has an operand");
         match self.rng.random_range(0..10) {
- 0..7 if pattern.is_address => self.load_at(root),
- 0..6 if pattern.is_inner => self.consume(root),
- _ => root,
-}
+            0..7 if pattern.is_address => self.load_at(root),
+            0..6 if pattern.is_inner => self.consume(root),
+            _ => root,
+        }
     }
 
     fn compare(&mut self, a: Id, b: Id) -> Id {

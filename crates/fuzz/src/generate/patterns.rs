@@ -21,8 +21,8 @@ pub(super) struct RulePattern {
     pub operands: Vec<Shape>,
     /// The rule's term seems to build an address from them.
     pub is_address: bool,
-/// The rule is on a helper term, so it matches only under some other operation.
-pub is_inner: bool,
+    /// The rule is on a helper term, so it matches only under some other operation.
+    pub is_inner: bool,
 }
 
 pub(super) fn of_our_rules() -> Vec<RulePattern> {
@@ -42,8 +42,8 @@ fn read<'a>(files: impl Iterator<Item = (bool, &'a str)>) -> Vec<RulePattern> {
                 Def::Decl(decl) => drop(terms.decls.insert(decl.term.0.clone(), decl)),
                 Def::Extractor(extractor) => drop(terms.extractors.insert(extractor.term.0.clone(), extractor)),
                 Def::Spec(spec) if ours => drop(terms.conditions.insert(spec.term.0, spec.matches)),
-Def::SpecMacro(definition) => drop(terms.conditions.insert(definition.name.0, vec![definition.body])),
-Def::Rule(rule) if ours => {
+                Def::SpecMacro(definition) => drop(terms.conditions.insert(definition.name.0, vec![definition.body])),
+                Def::Rule(rule) if ours => {
                     named.extend(rule.name.is_some().then(|| rule.clone()));
                     let term = rule.pattern.root_term().map(|term| term.0.clone()).unwrap_or_default();
                     terms.our_rules.entry(term).or_default().push(rule);
@@ -60,8 +60,8 @@ struct Terms {
     decls: HashMap<String, Decl>,
     extractors: HashMap<String, Extractor>,
     our_rules: HashMap<String, Vec<Rule>>,
-/// When each Rust extractor matches, by its spec, and the bodies of the macros that specs use.
-conditions: HashMap<String, Vec<SpecExpr>>,
+    /// When each Rust extractor matches, by its spec, and the bodies of the macros that specs use.
+    conditions: HashMap<String, Vec<SpecExpr>>,
 }
 
 /// The rule that a pattern is part of.
@@ -80,7 +80,7 @@ impl Terms {
         let operands: Vec<Shape> = self.args_of(&sym.0, args, is_value).map(|arg| self.shape(arg, scope)).collect();
         let is_address = ["amode", "addr", "index"].iter().any(|word| sym.0.contains(word));
         let is_inner = !sym.0.starts_with("simplify") && sym.0 != "lower";
-(!operands.is_empty()).then_some(RulePattern { operands, is_address, is_inner })
+        (!operands.is_empty()).then_some(RulePattern { operands, is_address, is_inner })
     }
 
     /// The arguments of `term` whose declared type `wanted` accepts.
@@ -94,9 +94,9 @@ impl Terms {
         match pattern {
             Pattern::Var { var, .. } => named(&var.0, self.matched_later(&var.0, scope)),
             Pattern::BindPattern { var, subpat, .. } => match self.shape(subpat, scope) {
- open if is_open(&open) => named(&var.0, fill(open, self.matched_later(&var.0, scope))),
- shape => named(&var.0, shape),
-},
+                open if is_open(&open) => named(&var.0, fill(open, self.matched_later(&var.0, scope))),
+                shape => named(&var.0, shape),
+            },
             Pattern::And { subpats, .. } => {
                 let shapes = subpats.iter().map(|pattern| self.shape(pattern, scope));
                 shapes.reduce(|a, b| if is_open(&a) { fill(a, b) } else { fill(b, a) }).unwrap_or(Shape::Any)
@@ -108,7 +108,7 @@ impl Terms {
 
     fn term_shape(&self, term: &str, args: &[Pattern], scope: Scope) -> Shape {
         let data = self.args_of(term, args, |ty| ty == "InstructionData").next();
-let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, scope));
+        let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, scope));
         let number = self.args_of(term, args, is_number).next();
         let shape = match (term.parse::<Opcode>(), self.extractors.get(term), number) {
             (Ok(opcode), ..) if is_supported(opcode) => {
@@ -123,7 +123,7 @@ let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, 
                 expanded => number.map_or(expanded, |number| constant(number, scope)),
             },
             _ if let Some(data) = data => self.instruction_data(data, scope),
-// The extractor is Rust, and only its declaration says what it takes.
+            // The extractor is Rust, and only its declaration says what it takes.
             _ => match (operands.next(), number) {
                 (Some(inner), _) if term.contains("extend") => {
                     Shape::OneOf(None, vec![Shape::Inst(Opcode::Uextend, None, vec![inner.clone()]), inner])
@@ -192,13 +192,16 @@ let mut operands = self.args_of(term, args, is_value).map(|arg| self.shape(arg, 
         let direct = scope.rule.iflets.iter().filter(|iflet| is_name(&iflet.expr));
         let mut shapes: Vec<_> = direct.map(|iflet| self.shape(&iflet.pattern, Scope { depth, ..scope })).collect();
 
-        let mut pending: Vec<&Expr> = scope.rule.iflets.iter().map(|iflet| &iflet.expr).chain([&scope.rule.expr]).collect();
+        let mut pending: Vec<&Expr> =
+            scope.rule.iflets.iter().map(|iflet| &iflet.expr).chain([&scope.rule.expr]).collect();
         while let Some(expr) = pending.pop() {
             match expr {
                 Expr::Let { defs, body, .. } => pending.extend(defs.iter().map(|def| &*def.val).chain([&**body])),
                 Expr::Term { sym, args, pos } => {
                     pending.extend(args);
-                    let Some((position, rules)) = args.iter().position(is_name).zip(self.our_rules.get(&sym.0)) else { continue };
+                    let Some((position, rules)) = args.iter().position(is_name).zip(self.our_rules.get(&sym.0)) else {
+                        continue;
+                    };
                     // The arguments of one call follow the same rule of the helper, and share its variables.
                     let prefix = &format!("{}{}/", scope.prefix, pos.offset);
                     let by_rule = rules.iter().map(|rule| match &rule.pattern {
@@ -228,7 +231,7 @@ fn is_open(shape: &Shape) -> bool {
     match shape {
         Shape::Any => true,
         Shape::Named(_, inner) | Shape::Typed(_, inner) => is_open(inner),
-Shape::OneOf(_, shapes) => shapes.iter().all(is_open),
+        Shape::OneOf(_, shapes) => shapes.iter().all(is_open),
         _ => false,
     }
 }

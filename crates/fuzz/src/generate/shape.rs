@@ -25,9 +25,9 @@ pub(super) enum Shape {
     Typed(Vec<Type>, Box<Shape>),
     Inst(Opcode, Option<IntCC>, Vec<Shape>),
     /// Any of these operations, on the same operands.
-AnyOf(Vec<Opcode>, Vec<Shape>),
-/// Alternatives. Those with the same name choose alike.
-OneOf(Option<String>, Vec<Shape>),
+    AnyOf(Vec<Opcode>, Vec<Shape>),
+    /// Alternatives. Those with the same name choose alike.
+    OneOf(Option<String>, Vec<Shape>),
 }
 
 /// The opcodes of random shapes, with their weights.
@@ -115,14 +115,14 @@ impl Builder {
                 self.grow(inner, ty, role, names)
             }
             (Shape::OneOf(name, shapes), _) => {
- let fresh = self.rng.random_range(0..shapes.len());
- let choice = name.as_ref().map_or(fresh, |name| *names.entry(name.clone()).or_insert(fresh));
- self.grow(&shapes[choice % shapes.len()], ty, role, names)
-}
-(Shape::AnyOf(opcodes, operands), _) => match opcodes.choose(&mut self.rng) {
- Some(&opcode) => self.grow_inst(opcode, None, operands, ty, names),
- None => self.leaf(ty),
-},
+                let fresh = self.rng.random_range(0..shapes.len());
+                let choice = name.as_ref().map_or(fresh, |name| *names.entry(name.clone()).or_insert(fresh));
+                self.grow(&shapes[choice % shapes.len()], ty, role, names)
+            }
+            (Shape::AnyOf(opcodes, operands), _) => match opcodes.choose(&mut self.rng) {
+                Some(&opcode) => self.grow_inst(opcode, None, operands, ty, names),
+                None => self.leaf(ty),
+            },
             (Shape::Inst(opcode, cond, operands), _) => self.grow_inst(*opcode, *cond, operands, ty, names),
         }
     }

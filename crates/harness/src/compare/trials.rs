@@ -51,8 +51,10 @@ impl<'a> Trials<'a> {
             Trial { oracle: input.interpret(functions, RUN_LINE_FUEL), input, line: Some(line) }
         });
         let inputs::Generated { mut inputs, unfinished, dropped } = inputs::generate(functions, count, seed);
-// With nothing else to go by, the machine code shows whether the function ends.
-if lines.is_empty() { inputs.extend(unfinished); }
+        // With nothing else to go by, the machine code shows whether the function ends.
+        if lines.is_empty() {
+            inputs.extend(unfinished);
+        }
         let generated = inputs.into_iter().map(|(input, oracle)| Trial { input, oracle, line: None });
         Trials { function: functions[0], list: given.chain(generated).collect(), dropped }
     }

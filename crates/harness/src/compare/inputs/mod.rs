@@ -54,8 +54,8 @@ impl Input {
 
 pub(crate) struct Generated {
     pub inputs: Vec<(Input, Run)>,
-/// A few inputs on which the interpreter ran out of fuel, if it did so on all.
-pub unfinished: Vec<(Input, Run)>,
+    /// A few inputs on which the interpreter ran out of fuel, if it did so on all.
+    pub unfinished: Vec<(Input, Run)>,
     /// Why the last input to be dropped was dropped.
     pub dropped: Option<&'static str>,
 }
@@ -87,7 +87,7 @@ pub(crate) fn generate(functions: &[&Function], count: usize, seed: u64) -> Gene
         }
     }
     unfinished.truncate(if inputs.is_empty() && dropped.is_none() { UNFINISHED_INPUTS } else { 0 });
-Generated { inputs, unfinished, dropped }
+    Generated { inputs, unfinished, dropped }
 }
 
 struct Generator<'a> {

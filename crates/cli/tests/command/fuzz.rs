@@ -1,0 +1,37 @@
+//! `shiftfold fuzz`.
+
+use crate::support::{Folder, SIGN};
+
+/// Stock's rule for this pair of shifts uses the amount without wrapping it.
+pub const MISCOMPILED_BY_STOCK: &str = "\
+function %pair(i32) -> i32 {
+block0(v0: i32):
+    v1 = ireduce.i8 v0
+    v2 = iconst.i64 -8
+    v3 = ishl v1, v2
+    v4 = sshr v3, v2
+    v5 = sextend.i32 v4
+    return v5
+}
+";
+
+#[test]
+fn a_clean_run_names_the_rules_that_never_fired() {
+    let folder = Folder::with("");
+    folder.write("filetests/sign.clif", SIGN);
+    let phrases = ["seed 5, 1 corpus function", "never fired:", "2 functions", "0 failed"];
+    folder.run("fuzz --seed 5 --count 2").expect(0, &phrases);
+}
+
+#[test]
+fn a_real_miscompile_becomes_a_filetest_that_reproduces_it() {
+    let folder = Folder::with(MISCOMPILED_BY_STOCK);
+    folder.run("fuzz --stock --count 15 --corpus a.clif --out found").expect(1, &["; run: ", "wrote found/fuzz-0-"]);
+    folder.run("test --stock found").expect(1, &[]);
+    folder.run("test found").expect(0, &[]);
+}
+
+#[test]
+fn a_missing_corpus_is_bad_input() {
+    Folder::with("").run("fuzz --corpus nowhere").expect(2, &["nowhere"]);
+}
