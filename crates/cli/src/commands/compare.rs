@@ -83,9 +83,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
 
     let detail = match (args.quiet, args.verbose) {
-        (true, _) => Detail::NoCode,
-        (_, true) => Detail::AllCode,
-        _ => Detail::ChangedCode,
+        (true, _) => Detail::Lines,
+        (_, true) => Detail::Everything,
+        _ => Detail::Changes,
     };
     let mut printer = Printer::new(detail, args.time);
     let (mut summary, mut functions, mut invalid) = (Summary::default(), Vec::new(), Vec::new());

@@ -97,7 +97,7 @@ impl Builder {
             self.exact(Opcode::Splat, ty, Detail::None, vec![lane])
         } else if ty.is_vector() {
             let odd_lane = if self.slips() { 1 << self.rng.random_range(0..ty.bits()) } else { 0 };
-            self.push(Op::Const(bits * (ones(ty.bits()) / ones(width)) ^ odd_lane), ty, vec![])
+            self.push(Op::Const((bits * (ones(ty.bits()) / ones(width))) ^ odd_lane), ty, vec![])
         } else if ty == I128 {
             let low = self.push(Op::Const(bits & ones(64)), I64, vec![]);
             if bits == bits & ones(64) && self.chance(70) {

@@ -8,9 +8,9 @@ use crate::output::{BAD, BOLD, DIM, GOOD, WARN, count, out, outln};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
-    NoCode,
-    ChangedCode,
-    AllCode,
+    Lines,
+    Changes,
+    Everything,
 }
 
 pub struct Printer {
@@ -33,9 +33,9 @@ impl Printer {
     pub fn print(&mut self, comparison: &Comparison) {
         let Comparison { name, verdict, .. } = comparison;
         let shows_code = match self.detail {
-            Detail::NoCode => false,
-            Detail::ChangedCode => comparison.changed || verdict.mismatch.is_some(),
-            Detail::AllCode => true,
+            Detail::Lines => false,
+            Detail::Changes => comparison.changed || verdict.mismatch.is_some(),
+            Detail::Everything => true,
         };
         let heading = format!("{} ({})", comparison.file, comparison.target);
         if heading != self.heading {
@@ -88,7 +88,7 @@ impl Printer {
         for part in [clif_lines, |listing: &Listing| listing.disassembly.lines().map(str::to_owned).collect()] {
             let [stock, ours] = sides.map(|side| side.as_ref().map(part).unwrap_or_default());
             columns.rule();
-            columns.diff(&stock, &ours, self.detail != Detail::AllCode);
+            columns.diff(&stock, &ours, self.detail != Detail::Everything);
         }
         let [stock, ours] = sides.map(|side| side.as_ref().map_or("no code".into(), size));
         columns.rule();
