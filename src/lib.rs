@@ -9,6 +9,8 @@ include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
 mod glue;
 mod known_bits;
 mod sharing;
+#[cfg(feature = "x86")]
+mod sole_users;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
 pub mod tooling;
