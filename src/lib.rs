@@ -6,11 +6,13 @@
 
 include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
 
+mod amount_sums;
+mod byte_provenance;
+mod classes;
 mod glue;
 mod known_bits;
+mod reciprocals;
 mod sharing;
-#[cfg(feature = "x86")]
-mod sole_users;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
 pub mod tooling;

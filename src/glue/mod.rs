@@ -1,6 +1,7 @@
 //! The methods behind our `extern` ISLE terms, expanded inside upstream's `impl Context` blocks.
 //! Each only forwards: lints and unit tests do not reach into a macro.
 
+mod conversions;
 mod opt;
 #[cfg(feature = "x86")]
 mod x64;

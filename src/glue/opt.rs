@@ -25,6 +25,51 @@ macro_rules! opt_methods {
             matches!(op, Opcode::Uextend | Opcode::Sextend).then_some(*op)
         }
 
+        fn join_op(&mut self, op: &Opcode) -> Option<Opcode> {
+            matches!(op, Opcode::Bor | Opcode::Bxor | Opcode::Iadd).then_some(*op)
+        }
+        fn rotate_op(&mut self, op: &Opcode) -> Option<Opcode> {
+            matches!(op, Opcode::Rotl | Opcode::Rotr).then_some(*op)
+        }
+        fn reversal_op(&mut self, op: &Opcode) -> Option<Opcode> {
+            matches!(op, Opcode::Bswap | Opcode::Bitrev).then_some(*op)
+        }
+        fn equality_cc(&mut self, cc: &IntCC) -> Option<IntCC> {
+            matches!(cc, IntCC::Equal | IntCC::NotEqual).then_some(*cc)
+        }
+
+        fn sum_of_amounts(&mut self, ty: Type, x: Value, y: Value) -> Option<u64> {
+            $crate::amount_sums::Amounts::new(&self.ctx.func.dfg, self.ctx.known_bits, ty.lane_bits()).sum(x, y)
+        }
+        fn difference_of_amounts(&mut self, ty: Type, x: Value, y: Value) -> Option<u64> {
+            $crate::amount_sums::Amounts::new(&self.ctx.func.dfg, self.ctx.known_bits, ty.lane_bits()).difference(x, y)
+        }
+        fn amount_steps(&mut self, ty: Type, x: Value) -> u64 {
+            $crate::amount_sums::Amounts::new(&self.ctx.func.dfg, self.ctx.known_bits, ty.lane_bits()).steps(x)
+        }
+
+        fn traced_bytes(&mut self, x: Value, _: Value) -> Option<generated_code::ByteMove> {
+            $crate::byte_provenance::plan_value(&self.ctx.func.dfg, self.ctx.known_bits, x).map(Into::into)
+        }
+        fn joined_bytes(&mut self, _: &Opcode, x: Value, y: Value) -> Option<generated_code::ByteMove> {
+            $crate::byte_provenance::plan_join(&self.ctx.func.dfg, self.ctx.known_bits, x, y).map(Into::into)
+        }
+
+        fn short_reciprocal(&mut self, x: Value, divisor: u64) -> Option<generated_code::Reciprocal> {
+            let (width, max) = (self.value_type(x).bits(), generated_code::constructor_possible_bits(self, x));
+            $crate::reciprocals::Reciprocal::shorter(width, divisor, max).map(Into::into)
+        }
+        fn bound_on_factor(
+            &mut self,
+            ty: Type,
+            _: Value,
+            m: i64,
+            copies: i64,
+            c: i64,
+        ) -> Option<generated_code::Bound> {
+            $crate::reciprocals::Bound::of_product(ty.bits(), m, copies, c).map(Into::into)
+        }
+
         type either_order_returns = generated_code::ContextIterWrapper<SmallVec<[(Value, Value); 2]>, Self>;
         fn either_order(&mut self, &[x, y]: &ValueArray2, returns: &mut Self::either_order_returns) {
             returns.extend([(x, y), (y, x)]);

@@ -1,0 +1,156 @@
+//! Traces each byte of a value to a byte of one source, and finds a shorter way to move them there.
+//!
+//! A byte swap is written as a tree of any shape, deeper than patterns or nested rewrites reach.
+
+mod plan;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use plan::Plan;
+
+use crate::classes::{constant, nodes};
+use crate::ir::{DataFlowGraph, InstructionData, Opcode, Type, Value};
+use crate::known_bits::KnownBits;
+use plan::{STEP_COST, cast_cost, mask_cost, ones, swap_cost};
+use smallvec::SmallVec;
+
+/// How many values one query may trace. Any more are taken as sources. An i64 swap has about 30.
+const MAX_VALUES: usize = 64;
+
+/// The origin of each byte of a source.
+const IN_PLACE: u64 = 0x0706_0504_0302_0100;
+
+/// Byte `i` of a value is byte `origins[i]` of `source`, masked by `kept[i]`.
+///
+/// Both words are laid out like the value, so one operation moves all three alike. A byte with no
+/// bit kept has origin 0, and a byte of sign copies has origin 0xff, which no plan can supply.
+#[derive(Clone, Copy, Debug)]
+struct Bytes {
+    source: Value,
+    origins: u64,
+    kept: u64,
+    /// Of the instructions that lead here from the source.
+    cost: u32,
+}
+
+impl Bytes {
+    fn moved(self, cost: u32, operation: impl Fn(u64) -> u64) -> Self {
+        let cost = self.cost.saturating_add(cost);
+        Self { origins: operation(self.origins), kept: operation(self.kept), cost, ..self }
+    }
+
+    fn masked(self, cost: u32, mask: u64) -> Self {
+        let (kept, cost) = (self.kept & mask, self.cost.saturating_add(cost));
+        Self { origins: self.origins & whole_bytes(kept), kept, cost, ..self }
+    }
+}
+
+/// 0xff in each byte of `bits` that is not zero.
+fn whole_bytes(bits: u64) -> u64 {
+    u64::from_le_bytes(bits.to_le_bytes().map(|byte| if byte == 0 { 0 } else { 0xff }))
+}
+
+/// A cheaper way to compute `value`, if it is a scalar integer of at most 64 bits.
+pub(crate) fn plan_value(dfg: &DataFlowGraph, known: &mut KnownBits, value: Value) -> Option<Plan> {
+    let mut tracer = Tracer::new(dfg, known, dfg.value_type(value))?;
+    let bytes = tracer.trace(value);
+    tracer.plan(bytes, value)
+}
+
+/// A cheaper way to compute `x | y`, where no bit is set in both.
+pub(crate) fn plan_join(dfg: &DataFlowGraph, known: &mut KnownBits, x: Value, y: Value) -> Option<Plan> {
+    let ty = Some(dfg.value_type(x)).filter(|&ty| ty == dfg.value_type(y))?;
+    let mut tracer = Tracer::new(dfg, known, ty)?;
+    let bytes = tracer.join(x, y)?;
+    tracer.plan(bytes, x)
+}
+
+struct Tracer<'a> {
+    dfg: &'a DataFlowGraph,
+    known: &'a mut KnownBits,
+    traced: SmallVec<[(Value, Bytes); 16]>,
+    started: usize,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(dfg: &'a DataFlowGraph, known: &'a mut KnownBits, ty: Type) -> Option<Self> {
+        (ty.is_int() && ty.bits() <= 64).then(|| Self { dfg, known, traced: SmallVec::new(), started: 0 })
+    }
+
+    fn width(&self, value: Value) -> u32 {
+        self.dfg.value_type(value).bits()
+    }
+
+    fn possible_bits(&mut self, value: Value) -> u64 {
+        !(self.known.of(self.dfg, value).zeros as u64) & ones(self.width(value))
+    }
+
+    fn plan(&mut self, bytes: Bytes, result: Value) -> Option<Plan> {
+        let live = whole_bytes(self.possible_bits(bytes.source));
+        plan::cheapest(bytes, self.width(bytes.source), live, self.width(result))
+    }
+
+    fn trace(&mut self, value: Value) -> Bytes {
+        if let Some(&(_, bytes)) = self.traced.iter().find(|(traced, _)| *traced == value) {
+            return bytes;
+        }
+        self.started += 1;
+        let width = self.width(value);
+        let allowed = if self.started <= MAX_VALUES { usize::MAX } else { 0 };
+        let bytes = nodes(self.dfg, value).take(allowed).find_map(|node| self.through(node, width));
+        let bytes = bytes.unwrap_or_else(|| {
+            let kept = whole_bytes(self.possible_bits(value));
+            Bytes { source: value, origins: IN_PLACE & kept, kept, cost: 0 }
+        });
+        self.traced.push((value, bytes));
+        bytes
+    }
+
+    fn through(&mut self, node: InstructionData, width: u32) -> Option<Bytes> {
+        use Opcode::*;
+        let all = ones(width);
+        match node {
+            InstructionData::Unary { opcode: Bswap, arg } => {
+                Some(self.trace(arg).moved(swap_cost(width), |word| plan::swap(width, word)))
+            }
+            InstructionData::Unary { opcode: opcode @ (Ireduce | Uextend | Sextend), arg } => {
+                let from = Some(self.width(arg)).filter(|&from| from <= 64)?;
+                let signs = if opcode == Sextend { !ones(from) } else { 0 };
+                Some(self.trace(arg).moved(cast_cost(from, width), |word| (word | signs) & all))
+            }
+            InstructionData::Binary { opcode: opcode @ (Ishl | Ushr | Sshr | Rotl | Rotr), args: [x, n] } => {
+                let k = constant(self.dfg, n).filter(|k| k.is_multiple_of(8))? as u32 % width;
+                Some(self.trace(x).moved(STEP_COST, |word| match opcode {
+                    Sshr => word >> k | all & !(all >> k),
+                    Rotr => plan::shift(Rotl, width, word, (width - k) % width),
+                    _ => plan::shift(opcode, width, word, k),
+                }))
+            }
+            InstructionData::Binary { opcode: Band, args: [x, y] } => {
+                let (x, mask) = [(x, y), (y, x)].into_iter().find_map(|(x, y)| Some((x, constant(self.dfg, y)?)))?;
+                Some(self.trace(x).masked(mask_cost(width, mask), mask))
+            }
+            InstructionData::Binary { opcode: Bor | Bxor | Iadd, args: [x, y] } => self.join(x, y),
+            _ => None,
+        }
+    }
+
+    /// Every sum in a function comes here, so the quickest tests are first.
+    fn join(&mut self, x: Value, y: Value) -> Option<Bytes> {
+        if !self.may_move_bytes(x) || !self.may_move_bytes(y) || self.possible_bits(x) & self.possible_bits(y) != 0 {
+            return None;
+        }
+        let (x, y) = (self.trace(x), self.trace(y));
+        let clashes = (x.origins ^ y.origins) & whole_bytes(x.kept) & whole_bytes(y.kept);
+        let cost = y.cost.saturating_add(x.cost).saturating_add(STEP_COST);
+        let joined = Bytes { origins: x.origins | y.origins, kept: x.kept | y.kept, cost, ..x };
+        (x.source == y.source && clashes == 0).then_some(joined)
+    }
+
+    fn may_move_bytes(&self, value: Value) -> bool {
+        use Opcode::*;
+        nodes(self.dfg, value).any(|node| {
+            matches!(node.opcode(), Ishl | Ushr | Rotl | Rotr | Band | Bor | Bxor | Iadd | Bswap | Uextend | Ireduce)
+        })
+    }
+}

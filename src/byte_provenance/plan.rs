@@ -1,0 +1,81 @@
+//! The cheapest swap, shift and mask that put a source's bytes where a tree puts them.
+
+use super::{Bytes, IN_PLACE, whole_bytes};
+use crate::ir::{Opcode, Type, Value};
+
+/// Cut or zero-extend `source` to `window`, swap its bytes if `reversed`, shift it, mask it, and then
+/// cut or zero-extend it to the result's type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Plan {
+    pub(crate) source: Value,
+    pub(crate) window: Type,
+    pub(crate) reversed: bool,
+    /// `ishl`, `ushr` or `rotl`.
+    pub(crate) shift: Opcode,
+    pub(crate) amount: u32,
+    pub(crate) mask: u64,
+}
+
+/// The cost of a plain instruction. The others are a little above or below it, to settle ties.
+pub(super) const STEP_COST: u32 = 2;
+
+pub(super) fn swap_cost(width: u32) -> u32 {
+    if width == 16 { STEP_COST } else { STEP_COST + 1 }
+}
+
+pub(super) fn cast_cost(from: u32, to: u32) -> u32 {
+    u32::from(from < to && from < 32)
+}
+
+pub(super) fn mask_cost(width: u32, mask: u64) -> u32 {
+    let is_immediate = width <= 32 || i32::try_from(mask as i64).is_ok();
+    if is_immediate { STEP_COST } else { 2 * STEP_COST }
+}
+
+pub(super) fn ones(width: u32) -> u64 {
+    u64::MAX >> (64 - width)
+}
+
+pub(super) fn swap(width: u32, word: u64) -> u64 {
+    word.swap_bytes() >> (64 - width)
+}
+
+/// `ishl`, `ushr` or `rotl` by less than `width`.
+pub(super) fn shift(opcode: Opcode, width: u32, word: u64, amount: u32) -> u64 {
+    match opcode {
+        Opcode::Ishl => word << amount & ones(width),
+        Opcode::Ushr => word >> amount,
+        _ => (word << amount | word.unbounded_shr(width - amount)) & ones(width),
+    }
+}
+
+/// A plan for `wanted` that costs less than its tree. `live` marks the source's bytes that may not be zero.
+pub(super) fn cheapest(wanted: Bytes, from: u32, live: u64, to: u32) -> Option<Plan> {
+    let source = Bytes { source: wanted.source, origins: IN_PLACE & live, kept: live, cost: 0 };
+    let windows = [64, 32, 16].into_iter().filter(|&width| width <= from.max(to));
+    let plans = windows.flat_map(|width| [true, false].map(|reversed| (width, reversed)));
+    let plans = plans.filter_map(|(width, reversed)| {
+        let (plan, cost) = within(source.masked(cast_cost(from, width), ones(width)), wanted, width, reversed, to)?;
+        Some((plan, cost + cast_cost(width, to)))
+    });
+    plans.min_by_key(|&(_, cost)| cost).filter(|&(_, cost)| cost < wanted.cost).map(|(plan, _)| plan)
+}
+
+/// The cheapest plan with this window and byte order, and its cost.
+fn within(start: Bytes, wanted: Bytes, width: u32, reversed: bool, to: u32) -> Option<(Plan, u32)> {
+    let window = Type::int(width as u16)?;
+    let start = if reversed { start.moved(swap_cost(width), |word| swap(width, word)) } else { start };
+    let (needed, seen) = (whole_bytes(wanted.kept), ones(to));
+    let shifts = [Opcode::Ushr, Opcode::Ishl, Opcode::Rotl].into_iter();
+    let plans = shifts.flat_map(|opcode| (0..width).step_by(8).map(move |amount| (opcode, amount)));
+    let plans = plans.filter_map(|(opcode, amount)| {
+        let moved = start.moved(if amount == 0 { 0 } else { STEP_COST }, |word| shift(opcode, width, word, amount));
+        if moved.kept & needed != needed || moved.origins & needed != wanted.origins {
+            return None;
+        }
+        let is_exact = moved.kept & seen == wanted.kept;
+        let (mask, cost) = if is_exact { (ones(width), 0) } else { (wanted.kept, mask_cost(width, wanted.kept)) };
+        Some((Plan { source: wanted.source, window, reversed, shift: opcode, amount, mask }, moved.cost + cost))
+    });
+    plans.min_by_key(|&(_, cost)| cost)
+}
