@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -57,7 +58,12 @@ pub fn json(value: &impl serde::Serialize) {
 pub fn progress(total: u64, unit: &str) -> ProgressBar {
     let template = format!("[{{bar:30}}] {{pos}}/{{len}} {unit}, {{elapsed}} {{msg}}");
     let style = ProgressStyle::with_template(&template).expect("the template is valid").progress_chars("=> ");
-    ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear)
+    let bar = ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        // The clock runs on while one item takes long.
+        bar.enable_steady_tick(Duration::from_millis(250));
+    }
+    bar
 }
 
 /// `1 file`, `2 files`.
