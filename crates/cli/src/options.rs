@@ -71,7 +71,7 @@ pub struct TimeoutArgs {
 
 static DEFAULT_SECONDS: LazyLock<String> = LazyLock::new(|| DEFAULT_TIMEOUT.as_secs().to_string());
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }

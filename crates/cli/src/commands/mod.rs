@@ -6,6 +6,7 @@ mod prove;
 mod rules;
 pub mod run;
 mod test;
+mod validate;
 
 /// The exit status. A command that returns an error ends with `BadInput`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub enum Command {
     Run(run::Args),
     Rules(rules::Args),
     Prove(prove::Args),
+    Validate(validate::Args),
     Fuzz(fuzz::Args),
 }
 
@@ -33,6 +35,7 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Prove(args) => prove::run(args),
+            Self::Validate(args) => validate::run(args),
             Self::Fuzz(args) => fuzz::run(args),
         }
     }
