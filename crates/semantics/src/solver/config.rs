@@ -78,6 +78,10 @@ impl Dialect {
             .unwrap_or(Self::Plain)
     }
 
+    pub(super) fn has_integers(self) -> bool {
+        matches!(self, Self::Z3 | Self::Cvc5)
+    }
+
     pub(super) fn arguments(self) -> &'static [&'static str] {
         match self {
             Self::Z3 => &["-smt2", "-in"],

@@ -9,6 +9,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 pub use config::SolverConfig;
+pub(crate) use process::Theory;
 use process::{Failure, Process};
 use split::Case;
 
@@ -18,6 +19,8 @@ use crate::{Model, Term};
 /// When this many cases in a row do not fold, the solver first gets the formula whole, briefly.
 const PROBES: usize = 3;
 const WHOLE_ATTEMPT: Duration = Duration::from_millis(500);
+/// The integers settle a division by a constant at once, or not at all.
+const INTEGER_ATTEMPT: Duration = Duration::from_secs(3);
 /// Starting a query costs as much as solving an easy case.
 const CASES_PER_QUERY: usize = 8;
 
@@ -89,9 +92,7 @@ impl Solver {
             }
             // Where the cases do not fold, the shifts are often not the hard part.
             if tried + 1 == PROBES && open.len() == PROBES {
-                let now = Instant::now();
-                let short = (deadline.saturating_duration_since(now) / 8).min(WHOLE_ATTEMPT);
-                match self.ask(case.whole(), now + short)? {
+                match self.ask(case.whole(), share_of(deadline, 8, WHOLE_ATTEMPT))? {
                     Answer::Unknown(_) => {}
                     answer => return Ok(answer),
                 }
@@ -107,8 +108,18 @@ impl Solver {
         Ok(Answer::Unsat)
     }
 
+    fn ask(&mut self, formula: Term, deadline: Instant) -> Result<Answer, SolverError> {
+        if self.config.dialect.has_integers() && Graph::new(formula).divides_by_a_constant() {
+            let attempt = share_of(deadline, 2, INTEGER_ATTEMPT);
+            if self.ask_in(Theory::Integers, formula, attempt)? == Answer::Unsat {
+                return Ok(Answer::Unsat);
+            }
+        }
+        self.ask_in(Theory::BitVectors, formula, deadline)
+    }
+
     /// Puts `formula` to the solver as it is.
-    pub(crate) fn ask(&mut self, formula: Term, deadline: Instant) -> Result<Answer, SolverError> {
+    pub(crate) fn ask_in(&mut self, theory: Theory, formula: Term, deadline: Instant) -> Result<Answer, SolverError> {
         if formula.as_bool() == Some(false) {
             return Ok(Answer::Unsat);
         }
@@ -120,7 +131,7 @@ impl Solver {
             Some(process) => process,
             None => Process::start(&self.config)?,
         };
-        match process.check(&Graph::new(formula), limit) {
+        match process.check(&Graph::new(formula), theory, limit) {
             Ok(answer) => {
                 self.process = Some(process);
                 Ok(answer)
@@ -129,4 +140,10 @@ impl Solver {
             Err(Failure::Broken(how)) => Err(SolverError(format!("the SMT solver {} {how}", self.config.describe()))),
         }
     }
+}
+
+/// A deadline for one attempt: a part of the time that is left, up to `limit`.
+fn share_of(deadline: Instant, parts: u32, limit: Duration) -> Instant {
+    let now = Instant::now();
+    now + (deadline.saturating_duration_since(now) / parts).min(limit)
 }

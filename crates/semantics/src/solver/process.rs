@@ -24,6 +24,13 @@ pub(super) struct Process {
     lines: Receiver<String>,
 }
 
+/// How a formula is put to the solver. Over the integers it can only be refuted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Theory {
+    BitVectors,
+    Integers,
+}
+
 /// Why a process is of no further use.
 pub(super) enum Failure {
     TimedOut,
@@ -48,7 +55,7 @@ impl Process {
         Ok(Self { child, dialect: config.dialect, input, lines })
     }
 
-    pub(super) fn check(&mut self, formula: &Graph, limit: Duration) -> Result<Answer, Failure> {
+    pub(super) fn check(&mut self, formula: &Graph, theory: Theory, limit: Duration) -> Result<Answer, Failure> {
         // The solver's own limit also ends it if we are killed first.
         let millis = limit.as_millis().clamp(1, u32::MAX.into());
         let own_limit = match self.dialect {
@@ -57,14 +64,18 @@ impl Process {
             Dialect::Bitwuzla => format!("(set-option :time-limit-per {millis})\n"),
             Dialect::Plain => String::new(),
         };
+        let (logic, assertions) = match theory {
+            Theory::BitVectors => ("QF_BV", formula.to_smtlib()),
+            Theory::Integers => ("QF_LIA", formula.to_integer_smtlib()),
+        };
         // `push` and `pop` would put z3 in its incremental mode, which does not bit-blast eagerly.
         let query = format!(
             "(reset)\n(set-option :print-success false)\n(set-option :produce-models true)\n\
-             {own_limit}(set-logic QF_BV)\n{}(check-sat)\n",
-            formula.to_smtlib()
+             {own_limit}(set-logic {logic})\n{assertions}(check-sat)\n"
         );
         match self.ask(query, limit.saturating_add(GRACE))?.as_str() {
             "unsat" => Ok(Answer::Unsat),
+            "sat" if theory == Theory::Integers => Ok(Answer::Unknown("the integers do not settle it".into())),
             "sat" => self.model(formula).map(Answer::Sat),
             "unknown" | "timeout" => Ok(Answer::Unknown("the solver gave up".into())),
             other => Err(Failure::Broken(format!("answered `{other}`"))),

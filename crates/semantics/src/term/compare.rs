@@ -116,6 +116,14 @@ impl Term {
         Some(if low_is_below { a.ule(b) } else { a.ult(b) })
     }
 
+    /// The two sides, if this is a plain unsigned `<`.
+    pub(crate) fn as_ult(self) -> Option<(Self, Self)> {
+        match *self.node() {
+            Node::Below(a, b) => Some((a, b)),
+            _ => None,
+        }
+    }
+
     /// Unsigned `<=`.
     pub fn ule(self, other: Self) -> Self {
         !other.ult(self)

@@ -8,6 +8,7 @@ mod arena;
 mod arithmetic;
 mod compare;
 mod count;
+mod integers;
 mod logic;
 mod shift;
 mod slice;

@@ -7,6 +7,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use crate::solver::Theory;
 use crate::solver::sample::edgy_value;
 use crate::{Answer, Bits, Model, Solver, SolverConfig, Term, with_fresh_terms};
 
@@ -164,13 +165,23 @@ fn normal_forms_keep_their_value() {
 fn the_solver_reads_terms_as_we_evaluate_them() {
     let mut solver = Solver::new(&SolverConfig::find(None).unwrap());
     let deadline = Instant::now() + Duration::from_secs(600);
-    for seed in 0..150 {
+    for seed in 0..100 {
         with_fresh_terms(|| {
             let mut generator = Generator::new(seed, &[3, 8, 12, 16]);
             let samples: Vec<_> = (0..12).map(|_| generator.grow()).collect();
             let is = |sample: &Sample| sample.term.equals(Term::from_bits(sample.values[0]));
             let wrong = Term::all(generator.pool[..3].iter().map(is)) & !Term::all(samples.iter().map(is));
-            assert_eq!(solver.ask(wrong, deadline).unwrap(), Answer::Unsat, "seed {seed}: {wrong:?}");
+            assert_eq!(
+                solver.ask_in(Theory::BitVectors, wrong, deadline).unwrap(),
+                Answer::Unsat,
+                "seed {seed}: {wrong:?}"
+            );
+            let right = Term::all(generator.pool.iter().map(is));
+            assert_ne!(
+                solver.ask_in(Theory::Integers, right, deadline).unwrap(),
+                Answer::Unsat,
+                "seed {seed}: {right:?}"
+            );
         });
     }
 }

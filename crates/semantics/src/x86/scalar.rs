@@ -65,8 +65,18 @@ fn alu(mnemonic: &str, a: Term, b: Term, carry: Term) -> Effect {
     effect
 }
 
+/// The `x < y` that `carry` is, where `a` and `b` look like the upper halves of an `i128` operation.
+/// Spelling the result as half of that operation makes it the term that CLIF gives.
+fn lower_halves(a: Term, b: Term, carry: Term) -> Option<(Term, Term)> {
+    carry.as_ult().filter(|(x, _)| x.width() == a.width() && a != b && b.as_const().is_none())
+}
+
 fn add(a: Term, b: Term, carry: Term) -> Effect {
-    let sum = a + b + carry.zext(a.width());
+    let sum = match lower_halves(a, b, carry) {
+        // Adding `x - y` to `y` carries exactly when the sum `x` is below `y`.
+        Some((x, y)) => (a.concat(y) + b.concat(x - y)).above(a.width()),
+        None => a + b + carry.zext(a.width()),
+    };
     let cf = carry.ite(sum.ule(a), sum.ult(a));
     let of = (a.sign() ^ sum.sign()) & (b.sign() ^ sum.sign());
     Effect::new([sum], Flags { cf, of, ..Flags::of_result(sum) })
@@ -79,7 +89,10 @@ fn subtract(a: Term, b: Term) -> Effect {
 
 /// The flags are spelled as comparisons, so that a condition on them normalises to CLIF's `icmp`.
 fn borrow(a: Term, b: Term, borrow: Term) -> Effect {
-    let difference = a - b - borrow.zext(a.width());
+    let difference = match lower_halves(a, b, borrow) {
+        Some((x, y)) => (a.concat(x) - b.concat(y)).above(a.width()),
+        None => a - b - borrow.zext(a.width()),
+    };
     let cf = borrow.ite(a.ule(b), a.ult(b));
     let of = borrow.ite(a.sle(b), a.slt(b)) ^ difference.sign();
     Effect::new([difference], Flags { cf, of, ..Flags::of_result(difference) })

@@ -5,11 +5,17 @@ use std::collections::BTreeMap;
 use iced_x86::{Code, CpuidFeature, Decoder, DecoderOptions, FlowControl, Instruction, OpKind, Register};
 use rand::Rng;
 
+/// Bytes that are not opcodes: segments, the address size, `lock`, and the starts of VEX and EVEX.
+const PREFIXES: [u8; 12] = [0x26, 0x2e, 0x36, 0x3e, 0x62, 0x64, 0x65, 0x66, 0x67, 0xc4, 0xc5, 0xf0];
+
 /// Examples by encoding, and by whether an operand is in memory. None jumps or names `rsp`.
 pub fn examples(rng: &mut impl Rng) -> BTreeMap<(Code, bool), Vec<Instruction>> {
     let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (mandatory, wide, map) in (0..4).flat_map(|p| (0..2).flat_map(move |w| (0..4).map(move |m| (p, w, m)))) {
         for (opcode, round) in (0..=255).flat_map(|opcode| (0..48).map(move |round| (opcode, round))) {
+            if map == 0 && PREFIXES.contains(&opcode) {
+                continue;
+            }
             // An unused `vvvv` field must be all ones.
             let source = if rng.random() { 15 } else { rng.random_range(0..16) };
             let extensions = rng.random_range(0..8u8);
@@ -30,7 +36,11 @@ pub fn examples(rng: &mut impl Rng) -> BTreeMap<(Code, bool), Vec<Instruction>> 
             let inst = Decoder::new(64, &bytes, DecoderOptions::NONE).decode();
             let names_rsp = (0..inst.op_count()).any(|n| inst.op_register(n).full_register() == Register::RSP)
                 || matches!(inst.memory_base(), Register::RSP | Register::RIP);
-            if inst.flow_control() == FlowControl::Next && !inst.is_stack_instruction() && !names_rsp {
+            let has_short_address = map == 0 && bytes[..inst.len()].contains(&0x67);
+            let is_plain = (0..inst.op_count())
+                .all(|n| inst.op_register(n).number() < 16 || inst.op_register(n).is_gpr())
+                && !(inst.has_lock_prefix() || inst.has_segment_prefix() || has_short_address);
+            if is_plain && inst.flow_control() == FlowControl::Next && !inst.is_stack_instruction() && !names_rsp {
                 found.entry((inst.code(), inst.op_kinds().any(|kind| kind == OpKind::Memory))).or_default().push(inst);
             }
         }

@@ -207,7 +207,9 @@ fn instructions_do_what_this_cpu_does() {
             let inst = *examples.choose(&mut bench.rng).unwrap();
             with_fresh_terms(|| bench.trial(inst))
         };
-        encodings_run += usize::from((0..TRIALS).all(trial));
+        let modelled = (0..TRIALS).map(trial).take_while(|&is_modelled| is_modelled).count();
+        assert!(modelled == 0 || modelled == TRIALS, "{code:?} is modelled only for some operands");
+        encodings_run += modelled / TRIALS;
     }
     assert!(encodings_run > 700, "only {encodings_run} encodings ran");
     let (skipped, missed): (BTreeSet<_>, BTreeSet<_>) = (FORMS.iter())
