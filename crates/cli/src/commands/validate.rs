@@ -81,7 +81,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let solver = SolverConfig::find(args.solver.as_deref())?;
     let mut jobs = Vec::new();
     for file in &files {
-        for target in file.targets(&args.target.options())? {
+        let mut targets = file.targets(&args.target.options())?;
+        // A file with no x86-64 target keeps its others, so that it is reported and not passed over.
+        if targets.iter().any(Target::is_x86_64) {
+            targets.retain(Target::is_x86_64);
+        }
+        for target in targets {
             jobs.extend(file.functions.iter().map(|function| Job { file, function, target: target.clone() }));
         }
     }

@@ -11,3 +11,4 @@ mod fuzz;
 mod rules;
 mod run;
 mod support;
+mod validate;
