@@ -84,3 +84,9 @@ pub(crate) fn note_match(rule: usize) {
         }
     });
 }
+
+/// For a fold that Rust matches: whether the rule of this name is on, in which case it counts as matched.
+pub(crate) fn fire(name: &str) -> bool {
+    let rule = RULES.iter().position(|rule| rule.name == name).expect("a rule stands for each fold");
+    is_enabled(rule).then(|| note_match(rule)).is_some()
+}

@@ -10,3 +10,16 @@ pub(super) const MOVBE: Change = Change {
         "fn movbe(&self) -> bool {\n        self.isa_flags.has_movbe()\n    }\n\n    ",
     )],
 };
+
+pub(super) const FOLD_ACCESSES: Change = Change {
+    reason: "neither mid-end rules nor lowering can narrow or join accesses whose results have several uses",
+    edits: &[Edit::replace(
+        "context.rs",
+        "self.egraph_pass(isa, ctrl_plane)?;",
+        "crate::memory::join_stores(&mut self.func, isa);
+            self.egraph_pass(isa, ctrl_plane)?;
+            if crate::memory::fold_accesses(&mut self.func, isa) {
+                self.verify_if(isa)?;
+            }",
+    )],
+};

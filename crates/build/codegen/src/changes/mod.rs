@@ -17,4 +17,5 @@ pub(crate) const ALL: &[Change] = &[
     bit_tests::WIDE_INDEX,
     memory::MOVBE,
     narrow_rotates::PULLEY,
+    memory::FOLD_ACCESSES,
 ];
