@@ -14,6 +14,8 @@ mod known_bits;
 mod memory;
 mod reciprocals;
 mod sharing;
+#[cfg(feature = "x86")]
+mod sole_users;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
 pub mod tooling;

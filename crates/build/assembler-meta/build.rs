@@ -13,6 +13,14 @@ const CHANGES: &[Change] = &[
         ],
     },
     Change {
+        reason: "the assembler cannot read a high byte",
+        edits: &[
+            Edit::create("instructions/high_bytes.rs", include_str!("instructions/high_bytes.rs")),
+            Edit::before("instructions.rs", "mod jmp;", "mod high_bytes;\n"),
+            Edit::before("instructions.rs", "all.extend(jmp::list());", "all.extend(high_bytes::list());\n    "),
+        ],
+    },
+    Change {
         reason: "the assembler lacks MOVBE and its CPU feature",
         edits: &[
             Edit::create("instructions/movbe.rs", include_str!("instructions/movbe.rs")),

@@ -51,6 +51,8 @@ fn registers_and_memory(bits: u32) -> Vec<(GprMem<u8, u8>, String)> {
             let indexed =
                 Amode::ImmRegRegShift { base: RCX, index: number.into(), scale: Scale::Four, simm32, trap: None };
             operands.push((indexed.into(), format!("{size} ptr [rcx + {name}*4 + 0x1000]")));
+            let baseless = Amode::ImmIndexShift { index: number.into(), scale: Scale::Eight, simm32, trap: None };
+            operands.push((baseless.into(), format!("{size} ptr [{name}*8 + 0x1000]")));
         }
     }
     operands
@@ -130,4 +132,57 @@ fn bit_field_extracts() {
             }
         }
     });
+}
+
+/// Every index, scale and size of displacement, with no base.
+fn baseless_addresses() -> Vec<(Amode<u8>, String)> {
+    let mut addresses = Vec::new();
+    for (index, name) in registers(64).filter(|&(number, _)| number != RSP) {
+        for (scale, times) in [(Scale::One, ""), (Scale::Two, "*2"), (Scale::Four, "*4"), (Scale::Eight, "*8")] {
+            for (offset, plus) in [(0, ""), (0x40, " + 0x40"), (-0x10, " - 0x10"), (i32::MAX, " + 0x7fffffff")] {
+                let simm32 = AmodeOffset::new(offset);
+                let address = Amode::ImmIndexShift { index: index.into(), scale, simm32, trap: None };
+                addresses.push((address, format!("[{name}{times}{plus}]")));
+            }
+        }
+    }
+    addresses
+}
+
+#[test]
+fn addresses_with_no_base() {
+    let disassembler = Disassembler::new();
+    for (address, text) in baseless_addresses() {
+        for (result, name) in registers(64) {
+            disassembler.expect(inst::leaq_rm::new(result, address), format!("lea {name}, {text}"));
+        }
+        // The two-byte VEX prefix cannot name a high index, and EVEX scales short displacements.
+        disassembler.expect(inst::vpaddd_b::new(1, 2, address), format!("vpaddd xmm1, xmm2, xmmword ptr {text}"));
+        disassembler.expect(inst::vpabsq_c::new(9, address), format!("vpabsq xmm9, xmmword ptr {text}"));
+    }
+}
+
+#[test]
+fn high_byte_reads() {
+    let disassembler = Disassembler::new();
+    let needs_rex = |text: &str| registers(64).skip(8).any(|(_, name)| text.contains(&name));
+    for (source, byte) in (0..).zip(["ah", "ch", "dh", "bh"]) {
+        for (result, name) in registers(32).take(8) {
+            disassembler.expect(inst::movzhl_rm::new(result, source), format!("movzx {name}, {byte}"));
+        }
+        for (operand, text) in registers_and_memory(64).into_iter().filter(|(_, text)| !needs_rex(text)) {
+            let GprMem::Mem(address) = operand else { continue };
+            let text = text.replace("qword", "byte");
+            disassembler.expect(inst::movh_mr::new(address, source), format!("mov {text}, {byte}"));
+        }
+    }
+}
+
+#[test]
+fn a_high_byte_read_refuses_registers_that_it_cannot_name() {
+    let encodes = |inst: Inst<Numbers>| std::panic::catch_unwind(|| inst.encode(&mut Vec::new())).is_ok();
+    assert!(!encodes(inst::movzhl_rm::new(0, RSP).into()));
+    assert!(!encodes(inst::movzhl_rm::new(8, RCX).into()));
+    let address = Amode::ImmReg { base: 8, simm32: AmodeOffsetPlusKnownOffset::ZERO, trap: None };
+    assert!(!encodes(inst::movh_mr::new(address, RCX).into()));
 }

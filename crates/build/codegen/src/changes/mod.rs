@@ -1,6 +1,8 @@
 //! Real changes to cranelift-codegen, which upstream could take: hooks, and fixes to its rules.
 
+mod addresses;
 mod analyses;
+mod bit_fields;
 mod bit_tests;
 mod memory;
 mod narrow_rotates;
@@ -14,6 +16,11 @@ pub(crate) const ALL: &[Change] = &[
     shift_pairs::SMALL_VECTORS,
     analyses::KNOWN_BITS,
     analyses::SHARING,
+    addresses::NO_BASE,
+    addresses::MERGED_LOADS,
+    bit_fields::WIDE_BZHI_COUNT,
+    bit_fields::HIGH_BYTES,
+    bit_fields::SOLE_USERS,
     bit_tests::WIDE_INDEX,
     memory::MOVBE,
     narrow_rotates::PULLEY,

@@ -1,0 +1,112 @@
+//! x86-64 addresses.
+
+use shiftfold_overlay::{Change, Edit};
+
+pub(super) const NO_BASE: Change = Change {
+    reason: "an address may have a scaled index and no base",
+    edits: &[
+        Edit::before(
+            "isa/x64/inst.isle",
+            ";; Sign-extend-32-to-64(immediate) + RIP (instruction",
+            ";; Sign-extend-32-to-64(simm32) + (index << shift)
+             (ImmIndexShift (simm32 i32)
+                            (index Gpr)
+                            (shift u8)
+                            (flags MemFlagsData))\n\n             ",
+        ),
+        Edit::before(
+            "isa/x64/inst.isle",
+            ";; Model an Amode as a combination of flags",
+            "(spec (Amode.ImmIndexShift simm32 index shift flags)
+      (provide
+            (= (:addr result) (bvadd (sign_ext 64 simm32) (bvshl index (zero_ext 64 shift))))
+            (= (:flags result) flags)))\n\n",
+        ),
+        Edit::before(
+            "isa/x64/inst/args.rs",
+            "_ => panic!(\"Amode {self:?} cannot take memflags\"),",
+            "&Self::ImmIndexShift {
+                simm32,
+                index,
+                shift,
+                ..
+            } => Self::ImmIndexShift {
+                simm32,
+                index,
+                shift,
+                flags,
+            },\n            ",
+        ),
+        Edit::after(
+            "isa/x64/inst/args.rs",
+            "collector.reg_use(index);\n            }",
+            "\n            Amode::ImmIndexShift { index, .. } => collector.reg_use(index),",
+        ),
+        Edit::after(
+            "isa/x64/inst/args.rs",
+            "collector.reg_late_use(index);\n            }",
+            "\n            Amode::ImmIndexShift { index, .. } => collector.reg_late_use(index),",
+        ),
+        Edit::before(
+            "isa/x64/inst/args.rs",
+            "Amode::RipRelative { .. } => MemFlagsData::trusted(),",
+            "Amode::ImmIndexShift { flags, .. } => *flags,\n            ",
+        ),
+        Edit::before(
+            "isa/x64/inst/args.rs",
+            "_ => panic!(\"Cannot offset amode: {self:?}\"),",
+            "Amode::ImmIndexShift { simm32, .. } => simm32,\n            ",
+        ),
+        Edit::before(
+            "isa/x64/inst/args.rs",
+            "Amode::RipRelative { target } => format!(",
+            "Amode::ImmIndexShift {
+                simm32,
+                index,
+                shift,
+                ..
+            } => {
+                let index = pretty_print_reg(index.to_reg(), 8);
+                format!(\"{simm32}(,{index},{})\", 1 << shift)
+            }\n            ",
+        ),
+        Edit::before(
+            "isa/x64/inst/external.rs",
+            "Amode::RipRelative { target } => asm::Amode::RipRelative {",
+            "Amode::ImmIndexShift {
+                simm32,
+                index,
+                shift,
+                flags,
+            } => asm::Amode::ImmIndexShift {
+                index: asm::NonRspGpr::new(index),
+                scale: asm::Scale::new(shift),
+                simm32: simm32.into(),
+                trap: flags.trap_code().map(Into::into),
+            },\n            ",
+        ),
+    ],
+};
+
+pub(super) const MERGED_LOADS: Change = Change {
+    reason: "a load that merges into another instruction gets the same address as a plain load",
+    edits: &[
+        Edit::replace(
+            "isa/x64/lower/isle.rs",
+            "self.lower_ctx.sink_inst(load.inst);
+        let addr = lower_to_amode(self.lower_ctx, load.addr_input, load.offset);
+        SyntheticAmode::Real(addr)",
+            "let InsnInput { insn, input } = load.addr_input;
+        let flags = self.lower_ctx.memflags(insn).expect(\"a load has flags\");
+        let address = self.lower_ctx.input_as_value(insn, input);
+        // Until this load is sunk, no earlier one can be. So a chain of loads
+        // cannot recurse through its addresses.
+        let amode =
+            generated_code::constructor_to_amode(self, flags.into(), address, load.offset.into());
+        self.lower_ctx.sink_inst(load.inst);
+        amode",
+        ),
+        Edit::replace("isa/x64/lower/isle.rs", "is_mergeable_load, lower_to_amode};", "is_mergeable_load};"),
+        Edit::before("isa/x64/lower.rs", "fn lower_to_amode(", "#[allow(dead_code)]\n"),
+    ],
+};
