@@ -24,5 +24,8 @@ mod report;
 mod run;
 mod spec;
 
+// Cranelift's macro of helpers, which the tests expand, looks for this.
+#[cfg(test)]
+use cranelift_codegen::ir;
 pub use prover::{Options, Prover, Rules};
 pub use report::{Binding, Counterexample, Proof, Verdict};

@@ -1,6 +1,6 @@
 //! Chooses the rules, shares them among threads, and gives each its verdict.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -93,6 +93,9 @@ impl Prover {
         for (index, program) in programs.iter().enumerate() {
             all.extend(targets(program, is_wanted).into_iter().map(|target| (index, target)));
         }
+        // A file that both units share is proved in the first.
+        let mut seen = HashSet::new();
+        all.retain(|(index, target)| seen.insert((programs[*index].place(target.pos), target.name.clone())));
         let selects = |name: &str, (index, target): &(usize, Target)| is_named(&programs[*index], target, name);
         if let Some(name) = options.names.iter().find(|name| !all.iter().any(|target| selects(name, target))) {
             bail!("no rule or family is named `{name}`; `shiftfold rules` lists ours");

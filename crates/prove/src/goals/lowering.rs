@@ -21,6 +21,9 @@ impl Run<'_> {
     }
 
     fn check_result(&mut self, value: ValueId, expected: Term, regs: &[Val]) -> Step<()> {
+        if self.graph.noted(&self.machine.unused, value) == Some(true) {
+            return Ok(());
+        }
         let ty = self.type_of(value)?;
         let contents = regs.iter().map(|reg| self.read(reg.reg()?)).collect::<Step<Vec<_>>>()?;
         let (width, count) = if ty.is_int() { (64, ty.bits().div_ceil(64)) } else { (128, 1) };

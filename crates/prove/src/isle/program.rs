@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Result, anyhow};
-use cranelift_isle::ast::{AttrKind, AttrTarget, Def, Ident, Spec, SpecExpr, SpecMacro};
+use cranelift_isle::ast::{AttrKind, AttrTarget, Def, Expr, Ident, IfLet, Pattern, Rule, Spec, SpecExpr, SpecMacro};
 use cranelift_isle::error::{Error, Errors};
 use cranelift_isle::files::Files;
 use cranelift_isle::lexer::{Lexer, Pos};
@@ -37,6 +37,7 @@ pub(super) enum Role {
     Contracts,
 }
 
+#[derive(Clone)]
 pub(super) struct Source {
     pub(super) name: String,
     pub(super) text: String,
@@ -75,6 +76,7 @@ impl Program {
                             inlined.insert(term.0);
                         }
                     }
+                    (Def::Rule(rule), Role::Own) if rule.name.is_some() => defs.push(Def::Rule(with_switch(rule))),
                     (def, Role::Upstream | Role::Own) => defs.push(def),
                     _ => {}
                 }
@@ -191,13 +193,13 @@ impl Program {
         self.term_named(&spec.term.0).is_some_and(|term| !term.has_internal_constructor())
     }
 
-    /// Whether `spec`, or a macro in it, asks about lanes.
-    pub(crate) fn speaks_of_lanes(&self, spec: &Spec) -> bool {
+    /// Whether `spec`, or a macro in it, reads a field whose name starts with `prefix`.
+    pub(crate) fn reads_field(&self, spec: &Spec, prefix: &str) -> bool {
         let mut pending = Vec::from_iter(spec.requires.iter().chain(&spec.matches).chain(&spec.provides));
         let mut expanded = HashSet::new();
         while let Some(expr) = pending.pop() {
             match expr {
-                SpecExpr::Field { field, .. } if field.0.starts_with("lane") => return true,
+                SpecExpr::Field { field, .. } if field.0.starts_with(prefix) => return true,
                 SpecExpr::Field { x, .. } | SpecExpr::As { x, .. } | SpecExpr::Discriminator { x, .. } => {
                     pending.push(x)
                 }
@@ -236,6 +238,15 @@ impl Program {
     pub(crate) fn place(&self, pos: Pos) -> String {
         format!("{}:{}", self.file(pos), self.line(pos))
     }
+}
+
+/// The build adds this test to each named rule, and it bears on the order of the others.
+fn with_switch(mut rule: Rule) -> Rule {
+    let pos = rule.pos;
+    let args = vec![Expr::ConstInt { val: (pos.file as i128) << 32 | pos.offset as i128, pos }];
+    let expr = Expr::Term { sym: Ident("rule_enabled".into(), pos), args, pos };
+    rule.iflets.push(IfLet { pattern: Pattern::ConstBool { val: true, pos }, expr, pos });
+    rule
 }
 
 pub(super) fn parse(files: &Arc<Files>, file: usize) -> Result<Vec<Def>> {

@@ -13,6 +13,8 @@ use shiftfold::tooling::{ISLE_UNITS, IsleFile, IsleUnit};
 use super::program::{Role, Source, parse};
 use super::{Program, Stage};
 
+const SWITCH: &str = "(decl pure rule_enabled (usize) bool) (extern constructor rule_enabled rule_enabled)";
+
 /// Both units as they were compiled.
 pub(crate) fn built_programs() -> Result<Vec<Program>> {
     ISLE_UNITS.iter().map(|unit| Program::new(stage(unit), sources(unit, unit.compiled))).collect()
@@ -51,14 +53,18 @@ pub(crate) fn user_programs(paths: &[PathBuf]) -> Result<(Vec<Program>, Vec<Stri
     for file in files {
         let symbols = Symbols::of(&file)?;
         let folder = Path::new(&file.name).parent().unwrap_or(Path::new(""));
-        let (_, built, _, added) = (units.iter_mut())
-            .min_by_key(|(unit, _, known, _)| {
-                let at_home = folder.ends_with(Path::new("isle").join(unit.name));
-                (!at_home, symbols.used.difference(known).count())
-            })
-            .expect("there are units");
-        make_room(built, &symbols)?;
-        added.push(file);
+        let is_shared = folder.ends_with("isle/prelude");
+        let home = units.iter().enumerate().min_by_key(|(_, (unit, _, known, _))| {
+            let at_home = folder.ends_with(Path::new("isle").join(unit.name));
+            (!at_home, symbols.used.difference(known).count())
+        });
+        let home = home.map(|(index, _)| index);
+        for (index, (_, built, _, added)) in units.iter_mut().enumerate() {
+            if is_shared || home == Some(index) {
+                make_room(built, &symbols)?;
+                added.push(file.clone());
+            }
+        }
     }
     let programs = (units.into_iter().filter(|(.., added)| !added.is_empty()))
         .map(|(unit, built, _, added)| Program::new(stage(unit), built.into_iter().chain(added).collect()))
@@ -75,6 +81,7 @@ fn sources(unit: &IsleUnit, files: &[IsleFile]) -> Vec<Source> {
     let role = |name: &str| if name.starts_with("isle/") { Role::Own } else { Role::Upstream };
     (unit.specs.iter().map(|file| source(file.name, file.text, Role::Macros)))
         .chain([source("contracts.isle", include_str!("../contracts.isle"), Role::Contracts)])
+        .chain([source("switch.isle", SWITCH, Role::Upstream)])
         .chain(files.iter().map(|file| source(file.name, file.text, role(file.name))))
         .collect()
 }

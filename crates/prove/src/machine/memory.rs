@@ -91,10 +91,7 @@ impl Run<'_> {
 
     /// Whether `value` has one use, and no effect lies between it and the root.
     pub(crate) fn is_sinkable(&mut self, value: ValueId) -> bool {
-        let mut asked = self.machine.sinkable.iter();
-        let known =
-            asked.find(|(other, _)| self.graph.find(*other) == self.graph.find(value)).map(|&(_, answer)| answer);
-        known.unwrap_or_else(|| {
+        self.graph.noted(&self.machine.sinkable, value).unwrap_or_else(|| {
             let answer = !self.trail.flip();
             self.machine.sinkable.push((value, answer));
             answer

@@ -24,6 +24,8 @@ pub(crate) struct Machine {
     /// Whatever earlier code has left, until an instruction writes them.
     flags: Option<Flags>,
 
+    /// The values that have been asked whether anything uses them.
+    pub(crate) unused: Vec<(ValueId, bool)>,
     sinkable: Vec<(ValueId, bool)>,
     sunk: Vec<NodeId>,
     reads: Vec<Access>,
@@ -36,6 +38,10 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
+    pub(crate) fn clobber_flags(&mut self) {
+        self.flags = None;
+    }
+
     /// The code of the first trap, or zero.
     pub(crate) fn trap(&self) -> Term {
         self.traps.iter().rfold(Term::zero(8), |later, &(happens, code)| happens.ite(code, later))
@@ -48,6 +54,15 @@ pub(crate) fn feature(name: &str) -> Term {
 }
 
 impl Run<'_> {
+    /// Any contents, in as many registers as `regs` has and of their classes.
+    pub(crate) fn fresh_like(&mut self, regs: &Val) -> Step<Val> {
+        let regs = regs.parts()?.iter().map(|reg| {
+            let contents = self.path.variable(self.machine.width(reg.reg()?));
+            Ok(Val::Reg(self.machine.holding(contents)))
+        });
+        Ok(Val::tuple(regs.collect::<Step<Vec<_>>>()?))
+    }
+
     /// Any value of the ISLE type `ty`, if that is a part of machine code.
     pub(crate) fn fresh_operand(&mut self, ty: &str) -> Step<Option<Val>> {
         Ok(Some(match ty {
@@ -57,6 +72,11 @@ impl Run<'_> {
             }
             "Amode" | "SyntheticAmode" => {
                 Val::Address(Address::At(self.path.variable(64), MemFlags(self.path.variable(MemFlags::WIDTH))))
+            }
+            "ValueRegs" => {
+                let classes = [&["Gpr"][..], &["Gpr", "Gpr"], &["Xmm"]][self.trail.choose(3)];
+                let regs = classes.iter().map(|class| self.fresh_operand(class)).collect::<Step<Vec<_>>>()?;
+                Val::tuple(regs.into_iter().flatten())
             }
             "CondResult" => self.fresh_condition()?,
             _ => return Ok(None),

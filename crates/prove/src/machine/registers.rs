@@ -43,9 +43,8 @@ impl Run<'_> {
 
     /// The registers of `value`, which hold junk above it.
     pub(crate) fn registers_of(&mut self, value: ValueId) -> Step<Vec<RegId>> {
-        let mut inputs = self.machine.inputs.iter();
-        if let Some((_, regs)) = inputs.find(|(other, _)| self.graph.find(*other) == self.graph.find(value)) {
-            return Ok(regs.clone());
+        if let Some(regs) = self.graph.noted(&self.machine.inputs, value) {
+            return Ok(regs);
         }
         let (ty, bits) = (self.type_of(value)?, self.bits(value)?);
         let contents = match (ty, if ty.is_int() { 64 } else { 128 }) {
@@ -106,9 +105,7 @@ impl Run<'_> {
     }
 
     fn known_upper_half(&self, value: ValueId) -> Option<bool> {
-        let mut asked = self.machine.upper_half_is_zero.iter();
-        let asked = asked.find(|(other, _)| self.graph.find(*other) == self.graph.find(value));
-        (asked.map(|&(_, answer)| answer))
+        (self.graph.noted(&self.machine.upper_half_is_zero, value))
             .or_else(|| Some(self.promises_zero_upper_half(self.graph.definition(value)?.1)))
     }
 

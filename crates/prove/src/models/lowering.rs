@@ -6,7 +6,7 @@ use shiftfold_semantics::Term;
 
 use crate::isle::Name;
 use crate::machine::{Address, feature};
-use crate::run::{Run, Step, Val, ValueId};
+use crate::run::{Run, Step, Val, ValueId, unsupported};
 
 /// x86's conditions, each beside its inverse.
 const INVERSES: [(Name, Name); 8] =
@@ -54,7 +54,13 @@ impl Run<'_> {
                 Val::option(node.map(Val::Node))
             }
             "sink_inst" => self.sink(args[0].node()?).map(|_| Val::Opaque)?,
-            "value_is_unused" => Val::Bits(Term::bool(false)),
+            "value_is_unused" => {
+                let value = args[0].value()?;
+                let is_unused = self.graph.noted(&self.machine.unused, value).unwrap_or_else(|| self.trail.flip());
+                self.machine.unused.push((value, is_unused));
+                Val::Bits(Term::bool(is_unused))
+            }
+            "invalid_reg" => Val::Reg(self.machine.temporary(64)),
             "emit_u64_le_const" | "emit_u128_le_const" => Val::Address(Address::Pool(args[0].bits()?)),
             "emit_u64_be_const" | "emit_u128_be_const" => Val::Address(Address::Pool(args[0].bits()?.bswap())),
             "const_to_vconst" => Val::Address(Address::Pool(self.constant_bits(&args[0])?)),
@@ -119,6 +125,18 @@ impl Run<'_> {
                     (_, Some(&result)) => Val::tuple([Val::Type(self.graph[result].ty), input.clone()]),
                     (_, None) => Val::tuple([Val::Opaque, input.clone()]),
                 }
+            }
+            "inst_results" => {
+                self.settle()?;
+                if self.graph[input.node()?].settled.is_none() {
+                    return unsupported("it asks for an instruction's results before it has tested the opcode");
+                }
+                Val::tuple(self.graph[input.node()?].results.iter().copied().map(Val::Value))
+            }
+            "value_slice_empty" => Val::Opaque.when(Term::bool(input.parts()?.is_empty())),
+            "value_slice_unwrap" => {
+                let halves = input.parts()?.split_first();
+                Val::option(halves.map(|(first, rest)| Val::tuple([first.clone(), Val::Tuple(rest.into())])))
             }
             "i64_from_iconst" => Val::option(self.signed_iconst(input.value()?)?.map(Val::Bits)),
             "maybe_uextend" => {

@@ -118,6 +118,8 @@ impl Run<'_> {
         }
         Ok(Some(match name {
             "unit" => Val::Opaque,
+            // Switching a rule off is tried where its result is reached.
+            "rule_enabled" => Val::Bits(Term::bool(true)),
             "value_array_2" | "value_array_3" | "block_array_2" => Val::tuple(args.iter().cloned()),
             "mem_flags_trusted" | "mem_flags_trusted_data" => Val::Bits(MemFlags::trusted().0),
             "mem_flags_intern" => args[0].clone(),

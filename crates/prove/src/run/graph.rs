@@ -59,6 +59,11 @@ impl Graph {
         self.values[value.0].same_as.map_or(value, |other| self.find(other))
     }
 
+    /// What has been noted of `value` in `notes`.
+    pub(crate) fn noted<T: Clone>(&self, notes: &[(ValueId, T)], value: ValueId) -> Option<T> {
+        notes.iter().find(|(other, _)| self.find(*other) == self.find(value)).map(|(_, note)| note.clone())
+    }
+
     pub(crate) fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
     }

@@ -67,9 +67,9 @@ impl Run<'_> {
         }
     }
 
-    /// The low byte of a shift amount. A shift reads no more, and every integer type has that
-    /// much, so one proof serves for all of them.
-    fn amount(&mut self, value: ValueId) -> Step<Term> {
+    /// The low byte of `value`, without deciding its type. A shift reads no more of its amount,
+    /// so one proof serves for amounts of every type.
+    pub(crate) fn low_byte(&mut self, value: ValueId) -> Step<Term> {
         self.settle()?;
         let low = match (self.graph[value].bits, self.graph[value].low_byte, self.graph.definition(value)) {
             (Some(bits), ..) => return Ok(bits.low(8)),
@@ -191,7 +191,7 @@ impl Run<'_> {
         let mut args = Vec::new();
         for (index, arg) in self.graph[node].args().into_iter().enumerate() {
             args.push(if index == 1 && matches!(opcode, Ishl | Ushr | Sshr | Rotl | Rotr) {
-                clif::Value { ty: clif::Type::I8, term: self.amount(arg)? }
+                clif::Value { ty: clif::Type::I8, term: self.low_byte(arg)? }
             } else {
                 clif::Value { ty: plain(self.type_of(arg)?), term: self.bits(arg)? }
             });

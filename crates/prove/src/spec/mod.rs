@@ -14,8 +14,6 @@ use crate::run::{OnFailure, Run, Step, Stop, TYPES, Val};
 use eval::Scope;
 use operators::Item;
 
-const INTEGERS: &[Type] = TYPES.split_at(5).0;
-
 impl<'a> Run<'a> {
     pub(crate) fn construct_by_spec(&mut self, term: TermId, spec: &'a Spec, args: Vec<Val>) -> Step<Val> {
         self.settle()?;
@@ -26,7 +24,7 @@ impl<'a> Run<'a> {
             for ty in args.iter().flat_map(|arg| self.clif_types(arg)).collect::<Vec<_>>() {
                 if !self.types.split(self.trail, ty, |ty| proved_for.contains(&ty))? {
                     let ty = self.concrete(ty)?;
-                    return self.forbid(format!("it passes an {ty} to `{name}`, whose spec is for integers"));
+                    return self.forbid(format!("it passes an {ty} to `{name}`, whose spec is not for that type"));
                 }
             }
         }
@@ -37,6 +35,9 @@ impl<'a> Run<'a> {
         }
 
         let flags = self.flags(term);
+        if !flags.pure {
+            self.machine.clobber_flags();
+        }
         self.remembered(term, args.clone(), flags.pure && !flags.multi, |run| {
             let outputs = [run.program.term(term).ret_ty];
             run.answer(spec, &args, &outputs, (flags.partial, allowed), |outputs| {
@@ -107,10 +108,17 @@ impl<'a> Run<'a> {
             exact.take().map_or(Ok(()), |succeeds| self.path.assume(allowed.implies(!succeeds)))?;
             return Ok(Val::option(None));
         }
-        let is_integer = |ty| self.types.candidates(ty).iter().all(|ty| ty.is_int());
-        let are_integers = inputs.iter().flat_map(|input| self.clif_types(input)).all(is_integer);
-        let clif_types = if are_integers { self.contract_types(spec) } else { &TYPES };
-        let outputs = types.iter().map(|&ty| self.fresh(ty, clif_types)).collect::<Step<Vec<_>>>()?;
+        let mut clif_types = self.contract_types(spec);
+        let is_covered = |ty| self.types.candidates(ty).iter().all(|ty| clif_types.contains(ty));
+        if !inputs.iter().flat_map(|input| self.clif_types(input)).all(is_covered) {
+            clif_types = TYPES.to_vec();
+        }
+        let outputs = types.iter().map(|&ty| match inputs.iter().find(|input| matches!(input, Val::Tuple(_))) {
+            // Registers that are passed through keep their number and class.
+            Some(regs) if self.program.type_name(ty) == "ValueRegs" => self.fresh_like(regs),
+            _ => self.fresh(ty, &clif_types),
+        });
+        let outputs = outputs.collect::<Step<Vec<_>>>()?;
         let scope = scope(&outputs);
 
         let mut succeeds = exact.map_or_else(|| self.all_hold(&spec.matches, &scope), Ok)?;
@@ -180,7 +188,7 @@ impl<'a> Run<'a> {
     /// Arguments for proving a contract: any that its `require` allows.
     pub(crate) fn contract_arguments(&mut self, term: TermId, spec: &'a Spec) -> Step<Vec<Val>> {
         let types = self.contract_types(spec);
-        let args = self.program.term(term).arg_tys.iter().map(|&ty| self.fresh(ty, types));
+        let args = self.program.term(term).arg_tys.iter().map(|&ty| self.fresh(ty, &types));
         let args = args.collect::<Step<Vec<_>>>()?;
         let scope = Scope::new(spec, &args, None);
         for fact in &spec.requires {
@@ -196,7 +204,7 @@ impl<'a> Run<'a> {
         for ty in self.clif_types(result) {
             self.settle()?;
             if !self.types.split(self.trail, ty, |ty| promised.contains(&ty))? {
-                return self.forbid(format!("`{name}` gives what is not an integer, and its spec is for integers"));
+                return self.forbid(format!("`{name}` gives a vector or a float, and its spec speaks of neither"));
             }
         }
         let scope = Scope::new(spec, args, Some(result));
@@ -208,9 +216,10 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// A spec is about scalar integers unless it speaks of lanes.
-    fn contract_types(&self, spec: &Spec) -> &'static [Type] {
-        if self.program.speaks_of_lanes(spec) { &TYPES } else { INTEGERS }
+    /// A spec is about scalar integers, unless it speaks of lanes or of floats.
+    fn contract_types(&self, spec: &Spec) -> Vec<Type> {
+        let (lanes, floats) = (self.program.reads_field(spec, "lane"), self.program.reads_field(spec, "is_float"));
+        TYPES.into_iter().filter(|ty| (lanes || !ty.is_vector()) && (floats || ty.lane_type().is_int())).collect()
     }
 
     /// The CLIF types within `value`.

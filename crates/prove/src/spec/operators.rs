@@ -164,6 +164,9 @@ impl Run<'_> {
                 }
                 Item::Bits(bits.extract(high, low))
             }
+            (ConvTo, [Item::Int(width @ 1..=8), Item::Isle(Val::Value(value))]) => {
+                Item::Bits(self.low_byte(*value)?.low(*width as u32))
+            }
             (ZeroExt | SignExt | ConvTo, [width, a]) => {
                 let (width, bits) = (checked_width(width.size()?)?, self.term_of(a, None)?);
                 Item::Bits(match op {

@@ -1,0 +1,103 @@
+//! `shiftfold prove`.
+
+use shiftfold_harness::RULES;
+
+use crate::support::{Folder, Ran};
+
+const SOUND: &str = "(rule twice (simplify (iadd (ty_int ty) x x)) (ishl ty x (iconst_u $I8 1)))";
+const UNSOUND: &str = "(rule thrice (simplify (iadd (ty_int ty) x x)) (ishl ty x (iconst_u $I8 2)))";
+
+/// Proves `rules`, with the cache in the folder.
+fn prove(folder: &Folder, rules: &str, more: &str) -> Ran {
+    folder.write("mine.isle", rules);
+    Ran::from(
+        folder.command(&format!("prove --rules mine.isle {more}")).env("XDG_CACHE_HOME", folder.path("cache")),
+        "",
+    )
+}
+
+fn prove_alone(rules: &str) -> Ran {
+    prove(&Folder::with(""), rules, "")
+}
+
+#[test]
+fn a_sound_rule_passes_and_an_unsound_one_fails() {
+    prove_alone(SOUND).expect(0, &["proved  twice  i8 i16 i32 i64 i128", "1 proved"]);
+    prove_alone(UNSOUND).expect(1, &["mine.isle:1", "counterexample:", "ty = i8", "x = i8", "; run: %thrice("]);
+}
+
+#[test]
+fn a_rule_that_matches_nothing_fails() {
+    let contradictions = [
+        "(simplify (uextend $I8 x))",
+        "(simplify (ishl _ x (iconst_u $I8 256)))",
+        "(simplify (and (bnot _ x) (iadd _ _ _)))",
+        "(simplify (ishl _ x (iconst_u _ k))) (if-let true (u64_lt k 3)) (if-let true (u64_gt k 3))",
+    ];
+    for pattern in contradictions {
+        prove_alone(&format!("(rule idle {pattern} x)")).expect(1, &["never matches  idle"]);
+    }
+}
+
+#[test]
+fn what_has_no_model_is_not_proved() {
+    let helper = "(decl pure odd (u64) bool) (extern constructor odd odd)
+        (rule uses_it (simplify (bor _ x (iconst_u _ k))) (if-let true (odd k)) x)";
+    prove_alone(helper).expect(1, &["not proved  uses_it", "`odd` (mine.isle:1)", "no spec"]);
+    prove_alone(&format!("{helper}\n(spec (odd k) (provide (= result (= k #x00))))"))
+        .expect(1, &["mine.isle:3", "64 bits meet 8"]);
+    prove_alone(&format!("{helper} (spec (odd k) (provide (= result (bv_is_zero! k))))")).expect(0, &["1 proved"]);
+    prove_alone("(rule floats (simplify (fadd ty x y)) (fadd ty y x))").expect(1, &["not proved", "`fadd`"]);
+}
+
+#[test]
+fn a_time_out_is_not_a_proof() {
+    let rule = "(rule hard (simplify_skeleton (udiv x (iconst_u $I64 3)))
+        (ushr $I64 (umulhi $I64 x (iconst_u $I64 0xaaaa_aaaa_aaaa_aaab)) (iconst_u $I8 1)))";
+    prove(&Folder::with(""), rule, "--timeout 1").expect(1, &["not proved  hard", "timed out", "open at: i64"]);
+}
+
+#[test]
+fn the_cache_spares_queries_and_follows_the_content() {
+    let folder = Folder::with("");
+    let rule = |amount| {
+        format!(
+            "(rule pair (simplify (ushr $I32 (ishl _ x n) n)) (band $I32 x (ushr $I32 (iconst_s $I32 {amount}) n)))"
+        )
+    };
+    let queries = |more| prove(&folder, &rule(-1), more).expect(0, &[]).json()["rules"][0]["queries"].as_u64().unwrap();
+    assert!(queries("--json") > 0);
+    assert_eq!(queries("--json"), 0);
+    assert!(queries("--json --no-cache") > 0);
+    prove(&folder, &rule(-2), "").expect(1, &["refuted  pair"]);
+}
+
+#[test]
+fn json_holds_each_verdict() {
+    let json = prove(&Folder::with(""), &format!("{SOUND}\n{UNSOUND}"), "--json").expect(1, &[]).json();
+    assert_eq!(json["rules"][0]["verdict"], "proved");
+    assert_eq!(json["rules"][0]["proved_types"][4], "i128");
+    assert_eq!(json["rules"][1]["verdict"], "refuted");
+    assert_eq!(json["rules"][1]["line"], 2);
+    assert_eq!(json["rules"][1]["counterexample"]["types"][0]["value"], "i8");
+    assert_eq!((json["summary"]["proved"].as_u64(), json["summary"]["refuted"].as_u64()), (Some(1), Some(1)));
+}
+
+#[test]
+fn a_name_chooses_one_of_our_rules() {
+    let name = RULES.iter().find(|rule| rule.family == "opt/shift_pairs").unwrap().name;
+    Folder::with("").run(&format!("prove --no-cache {name}")).expect(0, &[name, "1 rule in"]);
+}
+
+#[test]
+fn bad_input_is_named() {
+    let folder = Folder::with("");
+    prove_alone("(rule a (simplify x)\n  (no_such_term x))").expect(2, &["mine.isle:2", "no_such_term"]);
+    prove_alone("(rule a (simplify x").expect(2, &["mine.isle:1", "parse error"]);
+    prove_alone(";; Nothing.").expect(2, &["mine.isle has no rule"]);
+    prove_alone("(spec (missing x) (provide true))").expect(2, &["mine.isle:1", "`missing`"]);
+    prove(&folder, SOUND, "--solver ./no-solver").expect(2, &["no-solver"]);
+    folder.run("prove --rules absent.isle").expect(2, &["cannot read absent.isle"]);
+    folder.run("prove no_such_rule").expect(2, &["`no_such_rule`"]);
+    folder.run("prove --stock nothing.isle").expect(2, &["`nothing.isle`", "shifts.isle"]);
+}
