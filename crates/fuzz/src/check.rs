@@ -37,6 +37,16 @@ pub(crate) enum Fault {
     Wrong(Box<(Mismatch, Option<Replay>)>),
 }
 
+impl Fault {
+    /// What faults with one cause have in common: the message, without the numbers of values and types.
+    pub fn symptom(&self) -> String {
+        match self {
+            Fault::Compile(error) => error.to_string().chars().filter(char::is_ascii_alphabetic).take(100).collect(),
+            Fault::Wrong(_) => String::new(),
+        }
+    }
+}
+
 /// What one function showed.
 #[derive(Default)]
 pub(crate) struct Checked {

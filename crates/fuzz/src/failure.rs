@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use cranelift_codegen::ir::{Function, Opcode};
-use shiftfold_harness::{ClifFile, Compiler, RULES, Target};
+use shiftfold_harness::{ClifFile, Compiler, RULES, RuleSet, Target};
 
 use crate::check::{Case, Checker, Fault, INPUTS};
 use crate::program::{Node, Program};
@@ -21,7 +21,7 @@ pub struct Failure {
     pub number: u64,
     /// What goes wrong, and on which target.
     pub problem: String,
-    /// The rules that match the shrunk function.
+    /// The rules that match the shrunk function or, if it does not compile, each without which it does.
     pub rules: Vec<&'static str>,
     /// A filetest that shows the fault.
     pub filetest: String,
@@ -77,10 +77,13 @@ impl Checker {
             }
         };
         let problem = format!("{target} at opt_level={}: {problem}", target.opt_level());
-        let rules = (self.compile)(&function, target).map(|compiled| compiled.rules).unwrap_or_default();
+        let rules = match (self.compile)(&function, target) {
+            Ok(compiled) => compiled.rule_names(),
+            Err(_) => rules_that_break(&function, target),
+        };
         Failure {
             number,
-            rules: rules.into_iter().map(|index| RULES[index].name).collect(),
+            rules,
             filetest: format!("; {}\n; Reproduce with: shiftfold {command} FILE\n\n{file}", problem.replace('\n', " ")),
             problem,
             command,
@@ -97,6 +100,19 @@ impl Checker {
             Case { functions: functions.iter().map(|it| &it.ir).collect(), targets: vec![target], runs, inputs: 0 };
         matches!(self.check(&[case])[0].fault, Some((_, Fault::Wrong(_))))
     }
+}
+
+/// A compiler that fails says nothing of its rules, so they are switched off in turn, a family at a time first.
+fn rules_that_break(function: &Function, target: &Target) -> Vec<&'static str> {
+    let compiles_without = |name: &str| {
+        let rules = RuleSet::select(&[], &[name.to_owned()]).expect("the name is from the list of rules");
+        Compiler::Shiftfold(rules).compile(function, target).is_ok()
+    };
+    if Compiler::ours().compile(function, target).is_ok() {
+        return Vec::new();
+    }
+    let families = RULES.chunk_by(|a, b| a.family == b.family).filter(|rules| compiles_without(rules[0].family));
+    families.flatten().map(|rule| rule.name).filter(|name| compiles_without(name)).collect()
 }
 
 fn is_same_kind(a: &Fault, b: &Fault) -> bool {

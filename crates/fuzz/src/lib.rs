@@ -18,9 +18,11 @@ mod shrink;
 #[cfg(all(test, target_arch = "x86_64", target_os = "linux"))]
 mod tests;
 
+use std::collections::HashMap;
+
 use shiftfold_harness::{ClifFile, Compiler, RULES, parallel_for_each, parallel_map};
 
-use self::check::{Case, Checked, Checker, INPUTS};
+use self::check::{Case, Checked, Checker, Fault, INPUTS};
 pub use self::failure::Failure;
 use self::generate::Generator;
 
@@ -28,8 +30,10 @@ use self::generate::Generator;
 const BATCH: u64 = 25;
 /// How many batches are planned at a time, so that a huge count costs no memory.
 const ROUND: u64 = 4000;
-/// The most failures to shrink. One broken rule fails thousands of functions.
-const MAX_SHRUNK: usize = 24;
+/// The most wrong results to shrink. One broken rule fails thousands of functions.
+const MAX_WRONG: usize = 24;
+/// The most failures to compile that are shrunk for one message, so that a common one hides no other.
+const MAX_SAME_ERROR: usize = 3;
 
 /// What to fuzz. Start from the default and set fields.
 #[derive(Clone, Debug)]
@@ -99,16 +103,20 @@ fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progr
         skipped_targets: checker.not_runnable(),
         ..Report::default()
     };
-    let mut faults = Vec::new();
+    let (mut faults, mut symptoms) = (Vec::new(), HashMap::new());
     while report.functions < options.count {
         let batches: Vec<u64> =
             (report.functions..options.count).step_by(BATCH as usize).take(ROUND as usize).collect();
         parallel_for_each(&batches, check_batch, |batch| {
             for mut checked in batch {
                 report.failed += u64::from(checked.fault.is_some());
-                faults.extend(
-                    checked.fault.take().filter(|_| faults.len() < MAX_SHRUNK).map(|it| (report.functions, it)),
-                );
+                if let Some((target, fault)) = checked.fault.take() {
+                    let seen = symptoms.entry(fault.symptom()).or_insert(0);
+                    *seen += 1;
+                    if *seen <= if matches!(fault, Fault::Wrong(_)) { MAX_WRONG } else { MAX_SAME_ERROR } {
+                        faults.push((report.functions, (target, fault)));
+                    }
+                }
                 report.add(&checked);
             }
             progress(&report);

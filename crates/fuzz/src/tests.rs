@@ -83,7 +83,7 @@ fn an_injected_miscompile_is_found_and_shrunk() {
 
 #[test]
 fn a_miscompiled_load_gets_a_filetest_with_memory() {
-    let (failure, checker) = find(30, |inst, _| {
+    let (failure, checker) = find(50, |inst, _| {
         if let InstructionData::Load { offset, .. } = inst
             && (-8..0).contains(&i32::from(*offset)) | (*offset == 0.into())
         {

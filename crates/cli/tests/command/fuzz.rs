@@ -26,7 +26,7 @@ fn a_clean_run_names_the_rules_that_never_fired() {
 #[test]
 fn a_real_miscompile_becomes_a_filetest_that_reproduces_it() {
     let folder = Folder::with(MISCOMPILED_BY_STOCK);
-    folder.run("fuzz --stock --count 15 --corpus a.clif --out found").expect(1, &["; run: ", "wrote found/fuzz-0-"]);
+    folder.run("fuzz --stock --count 20 --corpus a.clif --out found").expect(1, &["; run: ", "wrote found/fuzz-0-"]);
     folder.run("test --stock found").expect(1, &[]);
     folder.run("test found").expect(0, &[]);
 }
