@@ -42,6 +42,23 @@ fn a_wide_division_equals_only_the_right_reciprocal() {
 }
 
 #[test]
+fn a_signed_division_rounds_toward_zero() {
+    let x = Term::var("x", 64);
+    let (quotient, floor) = (x.sdiv(x.like(10)), x.smulhi(x.like(0x6666_6666_6666_6667)).ashr(x.like(2)));
+    assert_eq!(solver().check(quotient.differs(floor + floor.sign().zext(64)), PATIENCE).unwrap(), Answer::Unsat);
+    assert!(matches!(solver().check(quotient.differs(floor), PATIENCE).unwrap(), Answer::Sat(_)));
+}
+
+#[test]
+fn every_lane_is_decided() {
+    let (lanes, y) = (Term::var("lanes", 128).lanes(32), Term::var("y", 32));
+    let claims = || lanes.iter().map(|&x| x.umin(y).equals(x).equals(x.ule(y)));
+    assert_eq!(solver().check(!Term::all(claims()), PATIENCE).unwrap(), Answer::Unsat);
+    let false_claim = (lanes[3] * y.like(12345)).differs(y.like(0x1234_5678));
+    assert!(matches!(solver().check(!Term::all(claims().chain([false_claim])), PATIENCE).unwrap(), Answer::Sat(_)));
+}
+
+#[test]
 fn a_time_out_is_unknown_and_the_solver_goes_on() {
     let mut solver = solver();
     assert!(matches!(solver.check(factoring(), Duration::from_millis(100)).unwrap(), Answer::Unknown(_)));

@@ -21,6 +21,8 @@ const PROBES: usize = 3;
 const WHOLE_ATTEMPT: Duration = Duration::from_millis(500);
 /// The integers settle a division by a constant at once, or not at all.
 const INTEGER_ATTEMPT: Duration = Duration::from_secs(3);
+/// How many splits that only help the solver may be nested.
+const SPLIT_DEPTH: u32 = 2;
 /// Starting a query costs as much as solving an easy case.
 const CASES_PER_QUERY: usize = 8;
 
@@ -83,7 +85,7 @@ impl Solver {
 
     fn search(&mut self, case: Case, deadline: Instant) -> Result<Answer, SolverError> {
         let Some(split) = case.split() else {
-            return self.ask(case.whole(), deadline);
+            return self.ask(case.whole(), SPLIT_DEPTH, deadline);
         };
         let mut open = Vec::new();
         for (tried, value) in split.values().enumerate() {
@@ -92,15 +94,48 @@ impl Solver {
             }
             // Where the cases do not fold, the shifts are often not the hard part.
             if tried + 1 == PROBES && open.len() == PROBES {
-                match self.ask(case.whole(), share_of(deadline, 8, WHOLE_ATTEMPT))? {
+                match self.ask(case.whole(), 0, share_of(deadline, 8, WHOLE_ATTEMPT))? {
                     Answer::Unknown(_) => {}
                     answer => return Ok(answer),
                 }
             }
         }
-        for values in open.chunks(CASES_PER_QUERY) {
-            let cases = values.iter().map(|&value| split.case(value).whole());
-            match self.ask(Term::any(cases), deadline)? {
+        let queries =
+            open.chunks(CASES_PER_QUERY).map(|values| Term::any(values.iter().map(|&value| split.case(value).whole())));
+        self.ask_each(queries, SPLIT_DEPTH, deadline)
+    }
+
+    /// Tries the formula whole, and if that is slow, its alternatives one by one, `depth` levels down.
+    fn ask(&mut self, formula: Term, depth: u32, deadline: Instant) -> Result<Answer, SolverError> {
+        if self.config.dialect.has_integers()
+            && Graph::new(formula).divides_by_a_constant()
+            && self.refutes_over_integers(Case::new(formula), SPLIT_DEPTH, share_of(deadline, 2, INTEGER_ATTEMPT))?
+        {
+            return Ok(Answer::Unsat);
+        }
+        let has_time = deadline > Instant::now() + WHOLE_ATTEMPT;
+        if let Some(alternatives) = split::alternatives(formula).filter(|_| depth > 0 && has_time) {
+            let mut answer = self.ask_in(Theory::BitVectors, formula, share_of(deadline, 4, WHOLE_ATTEMPT))?;
+            if matches!(answer, Answer::Unknown(_)) {
+                // Alternatives that share their hard part are slower apart, so keep time in hand.
+                answer = self.ask_each(alternatives, depth - 1, share_of(deadline, 2, Duration::MAX))?;
+            }
+            if !matches!(answer, Answer::Unknown(_)) {
+                return Ok(answer);
+            }
+        }
+        self.ask_in(Theory::BitVectors, formula, deadline)
+    }
+
+    /// Decides the disjunction of `formulas`.
+    fn ask_each(
+        &mut self,
+        formulas: impl IntoIterator<Item = Term>,
+        depth: u32,
+        deadline: Instant,
+    ) -> Result<Answer, SolverError> {
+        for formula in formulas {
+            match self.ask(formula, depth, deadline)? {
                 Answer::Unsat => {}
                 answer => return Ok(answer),
             }
@@ -108,14 +143,12 @@ impl Solver {
         Ok(Answer::Unsat)
     }
 
-    fn ask(&mut self, formula: Term, deadline: Instant) -> Result<Answer, SolverError> {
-        if self.config.dialect.has_integers() && Graph::new(formula).divides_by_a_constant() {
-            let attempt = share_of(deadline, 2, INTEGER_ATTEMPT);
-            if self.ask_in(Theory::Integers, formula, attempt)? == Answer::Unsat {
-                return Ok(Answer::Unsat);
-            }
+    fn refutes_over_integers(&mut self, case: Case, depth: u32, deadline: Instant) -> Result<bool, SolverError> {
+        match case.split_on_choice().filter(|_| depth > 0) {
+            Some(split) => Ok(self.refutes_over_integers(split.case(0), depth - 1, deadline)?
+                && self.refutes_over_integers(split.case(1), depth - 1, deadline)?),
+            None => Ok(self.ask_in(Theory::Integers, case.whole(), deadline)? == Answer::Unsat),
         }
-        self.ask_in(Theory::BitVectors, formula, deadline)
     }
 
     /// Puts `formula` to the solver as it is.

@@ -1,4 +1,4 @@
-//! Case splits on shift amounts.
+//! Case splits, above all on shift amounts.
 //!
 //! A shift by a constant is only wiring, so with its amounts fixed most formulas normalise to
 //! false. That is far quicker than a SAT search through two barrel shifters.
@@ -77,6 +77,16 @@ impl Case {
         Some(Split { graph, facts: self.facts, subject })
     }
 
+    /// A split on the condition of some choice, such as the sign of a dividend.
+    pub(super) fn split_on_choice(self) -> Option<Split> {
+        let graph = Graph::new(self.formula);
+        let subject = graph.steps.iter().find_map(|step| match *step.node {
+            Node::Ite(condition, ..) => Some(condition),
+            _ => None,
+        })?;
+        Some(Split { graph, facts: self.facts, subject })
+    }
+
     /// Whether splitting on every amount leaves nothing for the solver, before `deadline`.
     pub(super) fn folds(self, deadline: Instant) -> bool {
         self.is_refuted()
@@ -98,6 +108,17 @@ impl Split {
         let equality = (self.subject, self.subject.like(value.into()));
         assume(&self.graph, self.facts, &[equality]).propagate()
     }
+}
+
+/// Formulas whose disjunction is `formula`, from the largest disjunction among its conjuncts.
+///
+/// That is as a rule a denied equality, and its parts are lanes.
+pub(super) fn alternatives(formula: Term) -> Option<Vec<Term>> {
+    let conjuncts = formula.conjuncts();
+    let disjunctions = conjuncts.iter().filter(|&&conjunct| (!conjunct).conjuncts().len() > 1);
+    let largest = *disjunctions.max_by_key(|&&conjunct| Graph::new(conjunct).steps.len())?;
+    let rest = Term::all(conjuncts.iter().copied().filter(|&conjunct| conjunct != largest));
+    Some((!largest).conjuncts().into_iter().map(|denied| rest & !denied).collect())
 }
 
 /// Rewrites `formula` with the left of each equality replaced by its right.

@@ -160,6 +160,10 @@ impl Term {
             (_, Some(_)) if let Some(narrow) = self.narrower(divisor) => {
                 self.low(narrow).udiv(divisor.low(narrow)).zext(width)
             }
+            (_, Some(b)) => {
+                let largest = quotient(Bits::ones(width), b).value();
+                intern(width, Node::Udiv(self, divisor)).low(Bits::MAX_WIDTH - largest.leading_zeros()).zext(width)
+            }
             _ => intern(width, Node::Udiv(self, divisor)),
         }
     }

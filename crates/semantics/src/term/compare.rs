@@ -21,7 +21,7 @@ impl Term {
             (Node::Const(_), Node::Const(_)) => return Self::bool(false),
             (Node::Const(_), _) => return other.equals(self),
             (Node::Not(a), Node::Not(_) | Node::Const(_)) => return a.equals(!other),
-            (Node::Repeat(a), Node::Repeat(b)) => return a.equals(*b),
+            _ if self.is_repeat() && other.is_repeat() => return self.bit(0).equals(other.bit(0)),
             (Node::Repeat(bit), Node::Const(bits)) => {
                 return Self::bool(bits.is_zero() || bits.is_ones()) & bit.equals(other.bit(0));
             }

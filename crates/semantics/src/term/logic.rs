@@ -171,14 +171,12 @@ fn cancel_pairs(width: u32, terms: Terms) -> Term {
 }
 
 fn gather(op: Logic, width: u32, terms: Terms) -> Term {
-    let is_repeat = |term: &Term| match *term.node() {
-        Node::Not(inner) => matches!(*inner.node(), Node::Repeat(_)),
-        ref node => matches!(node, Node::Repeat(_)),
-    };
     match *terms {
         [] => Term::from_bits(op.identity(width)),
         [only] => only,
-        _ if terms.iter().all(is_repeat) => Term::logic(op, 1, terms.iter().map(|term| term.bit(0))).repeat(width),
+        _ if terms.iter().all(|term| term.is_repeat()) => {
+            Term::logic(op, 1, terms.iter().map(|term| term.bit(0))).repeat(width)
+        }
         _ => intern(width, Node::Logic(op, terms)),
     }
 }

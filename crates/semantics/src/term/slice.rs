@@ -89,6 +89,14 @@ impl Term {
         }
     }
 
+    /// Whether this is plainly copies of one bit.
+    pub(super) fn is_repeat(self) -> bool {
+        match *self.node() {
+            Node::Not(inner) => inner.is_repeat(),
+            ref node => matches!(node, Node::Repeat(_)),
+        }
+    }
+
     /// The bits from `low` up.
     pub(crate) fn above(self, low: u32) -> Self {
         self.slice(low, self.width() - low)

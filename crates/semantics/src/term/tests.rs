@@ -176,6 +176,19 @@ fn the_solver_reads_terms_as_we_evaluate_them() {
                 Answer::Unsat,
                 "seed {seed}: {wrong:?}"
             );
+        });
+    }
+}
+
+#[test]
+fn the_integers_keep_every_model() {
+    let mut solver = Solver::new(&SolverConfig::find(None).unwrap());
+    let deadline = Instant::now() + Duration::from_secs(600);
+    for seed in 0..150 {
+        with_fresh_terms(|| {
+            let mut generator = Generator::new(seed, &[3, 8, 16, 32]);
+            (0..8).for_each(|_| _ = generator.grow());
+            let is = |sample: &Sample| sample.term.equals(Term::from_bits(sample.values[0]));
             let right = Term::all(generator.pool.iter().map(is));
             assert_ne!(
                 solver.ask_in(Theory::Integers, right, deadline).unwrap(),
