@@ -11,6 +11,7 @@ mod byte_provenance;
 mod classes;
 mod glue;
 mod known_bits;
+mod lowering;
 mod memory;
 mod reciprocals;
 mod sharing;

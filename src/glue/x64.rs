@@ -18,6 +18,31 @@ macro_rules! x64_methods {
             self.backend.x64_flags.has_movbe()
         }
 
+        fn share_at(&mut self, place: Inst, results: ValueRegs) -> ValueRegs {
+            let inst = self.lower_ctx.ir_insts.pop().expect("the rule has just emitted an instruction");
+            self.lower_ctx.state.shared_insts.share(place, inst, results)
+        }
+        fn amount_bits_read(&mut self, amount: Value) -> u64 {
+            self.lower_ctx.state.amount_uses.bits_read(self.lower_ctx.f, amount).into()
+        }
+        fn sum_of_amounts(&mut self, ty: Type, n: Value, m: Value) -> Option<u64> {
+            $crate::amount_sums::Amounts::new(&self.lower_ctx.f.dfg, &mut self.lower_ctx.known_bits, ty.bits())
+                .sum(n, m)
+        }
+        fn difference_of_amounts(&mut self, ty: Type, n: Value, m: Value) -> Option<u64> {
+            $crate::amount_sums::Amounts::new(&self.lower_ctx.f.dfg, &mut self.lower_ctx.known_bits, ty.bits())
+                .difference(n, m)
+        }
+        fn first_of_twins(&mut self, inst: Inst) -> Option<Inst> {
+            self.lower_ctx.state.twin_products.of(self.lower_ctx.f, inst).map(|twins| twins.first)
+        }
+        fn twins_are_signed(&mut self, inst: Inst) -> bool {
+            self.lower_ctx.state.twin_products.of(self.lower_ctx.f, inst).is_some_and(|twins| twins.signed)
+        }
+        fn cannot_trap(&mut self, flags: MemFlagsData) -> bool {
+            flags.notrap()
+        }
+
         fn has_slow_bts(&mut self) -> bool {
             self.backend.x64_flags.has_slow_bts()
         }

@@ -6,6 +6,7 @@ mod bit_fields;
 mod bit_tests;
 mod memory;
 mod narrow_rotates;
+mod shared_insts;
 mod shift_pairs;
 
 use shiftfold_overlay::Change;
@@ -25,4 +26,5 @@ pub(crate) const ALL: &[Change] = &[
     memory::MOVBE,
     narrow_rotates::PULLEY,
     memory::FOLD_ACCESSES,
+    shared_insts::HOOK,
 ];

@@ -1,0 +1,27 @@
+//! Lets several lowering rules share one machine instruction.
+
+use shiftfold_overlay::{Change, Edit};
+
+const LOWER: &str = "machinst/lower.rs";
+
+pub(super) const HOOK: Change = Change {
+    reason: "one `neg` serves every shift by an amount, and one multiply both halves of a product",
+    edits: &[
+        Edit::replace(
+            LOWER,
+            "    ir_insts: Vec<I>,",
+            "    pub(crate) ir_insts: Vec<I>,
+
+    /// What rules know and share beyond the tree that they match.
+    pub(crate) state: crate::lowering::State<I>,",
+        ),
+        Edit::after(LOWER, "ir_insts: vec![],", "\n            state: crate::lowering::State::new(),"),
+        Edit::before(
+            LOWER,
+            "let start = self.vcode.vcode.num_insts();",
+            "if let Some(shared) = self.state.shared_insts.take(inst) {
+                self.emit(shared);
+            }\n\n            ",
+        ),
+    ],
+};
