@@ -25,6 +25,14 @@ fn two_wide_shifts_merge_only_within_the_width() {
 }
 
 #[test]
+fn a_choice_moves_into_an_amount() {
+    let (x, m, n, c) = (Term::var("x", 128), Term::var("m", 7), Term::var("n", 7), Term::var("c", 8).is_zero());
+    let differs = |amount| c.ite(x.ashr(m), x.ashr(n)).differs(x.ashr(amount));
+    assert_eq!(solver().check(differs(c.ite(m, n)), PATIENCE).unwrap(), Answer::Unsat);
+    assert!(matches!(solver().check(differs(c.ite(n, m)), PATIENCE).unwrap(), Answer::Sat(_)));
+}
+
+#[test]
 fn a_split_finds_the_one_case_that_holds() {
     let (x, m, n) = (Term::var("x", 128), Term::var("m", 7), Term::var("n", 7));
     let formula =

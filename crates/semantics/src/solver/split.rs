@@ -70,9 +70,12 @@ impl Case {
             .filter(|fields| fields.iter().map(|f| f.width).sum::<u32>() <= MAX_SUPPORT)
             .flatten()
             .collect();
-        let subject = match fields.first() {
-            Some(first) => fields.iter().fold(*first, Field::widen).term(),
-            None => *amounts.first()?,
+        // A choice between amounts has two cases, however many bits its condition reads.
+        let choice = amounts.iter().flat_map(|amount| amount.pieces()).find_map(|piece| condition(&piece.node()));
+        let subject = match (choice, fields.first()) {
+            (Some(condition), _) => condition,
+            (None, Some(first)) => fields.iter().fold(*first, Field::widen).term(),
+            (None, None) => *amounts.first()?,
         };
         Some(Split { graph, facts: self.facts, subject })
     }
@@ -80,10 +83,7 @@ impl Case {
     /// A split on the condition of some choice, such as the sign of a dividend.
     pub(super) fn split_on_choice(self) -> Option<Split> {
         let graph = Graph::new(self.formula);
-        let subject = graph.steps.iter().find_map(|step| match *step.node {
-            Node::Ite(condition, ..) => Some(condition),
-            _ => None,
-        })?;
+        let subject = graph.steps.iter().find_map(|step| condition(&step.node))?;
         Some(Split { graph, facts: self.facts, subject })
     }
 
@@ -107,6 +107,13 @@ impl Split {
     pub(super) fn case(&self, value: u32) -> Case {
         let equality = (self.subject, self.subject.like(value.into()));
         assume(&self.graph, self.facts, &[equality]).propagate()
+    }
+}
+
+fn condition(node: &Node) -> Option<Term> {
+    match *node {
+        Node::Ite(condition, ..) => Some(condition),
+        _ => None,
     }
 }
 
