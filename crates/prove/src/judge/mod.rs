@@ -14,6 +14,9 @@ pub(crate) use cache::Cache;
 /// Enough to find most counterexamples, where a proof is not to be had.
 const BRIEF: Duration = Duration::from_millis(30);
 
+/// A proof about single bits comes quickly or not at all.
+const SINGLE_BITS: Duration = Duration::from_secs(5);
+
 /// That `goal` follows from `facts` and `bounds`.
 pub(crate) struct Claim {
     pub(crate) facts: Vec<Term>,
@@ -27,6 +30,16 @@ pub(crate) enum Finding {
     Holds,
     Fails(Model),
     Unknown,
+}
+
+/// What a query is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Proof,
+    /// Whether there is any input.
+    Input,
+    /// The input itself.
+    Model,
 }
 
 pub(crate) struct Judge {
@@ -75,14 +88,14 @@ impl Judge {
         let with_bounds = [&claim.facts[..], &claim.bounds].concat();
         let near = |facts: &[Term]| Term::all(connected(seed, facts)) & !claim.goal;
         for facts in [&claim.facts, &with_bounds] {
-            match self.ask(near(facts), ty, false)? {
+            match self.ask(near(facts), ty, Wanted::Proof)? {
                 Answer::Unsat => return Ok(Finding::Holds),
                 Answer::Sat(_) => {}
                 Answer::Unknown(_) if self.is_possible(claim, ty)? == Some(false) => return Ok(Finding::Holds),
                 Answer::Unknown(reason) => return Ok(self.give_up(ty, reason)),
             }
         }
-        Ok(match self.ask(Term::all(with_bounds) & !claim.goal, ty, true)? {
+        Ok(match self.ask(Term::all(with_bounds) & !claim.goal, ty, Wanted::Model)? {
             Answer::Unsat => Finding::Holds,
             Answer::Sat(model) => Finding::Fails(model),
             Answer::Unknown(reason) => self.give_up(ty, reason),
@@ -97,20 +110,32 @@ impl Judge {
 
     /// Whether some input meets the claim's facts, if the solver can tell.
     pub(crate) fn is_possible(&mut self, claim: &Claim, ty: Option<Type>) -> Result<Option<bool>, SolverError> {
-        Ok(match self.ask(Term::all(claim.facts.iter().chain(&claim.bounds).copied()), ty, false)? {
+        Ok(match self.ask(Term::all(claim.facts.iter().chain(&claim.bounds).copied()), ty, Wanted::Input)? {
             Answer::Sat(_) => Some(true),
             Answer::Unsat => Some(false),
             Answer::Unknown(_) => None,
         })
     }
 
-    /// A cached `Sat` has an empty model, unless `needs_model`.
-    fn ask(&mut self, formula: Term, ty: Option<Type>, needs_model: bool) -> Result<Answer, SolverError> {
+    fn solve(&mut self, formula: Term, ty: Option<Type>, wanted: Wanted) -> Result<Answer, SolverError> {
+        let is_hopeless = self.is_excused(ty) || ty.map_or(0, Type::lane_bits) >= self.too_wide;
+        let timeout = if is_hopeless { BRIEF.min(self.timeout) } else { self.timeout };
+        if wanted == Wanted::Proof
+            && let Some(weaker) = formula.weakened_to_single_bits()
+            && self.solver.check(weaker, (timeout / 4).min(SINGLE_BITS))? == Answer::Unsat
+        {
+            return Ok(Answer::Unsat);
+        }
+        self.solver.check(formula, timeout)
+    }
+
+    /// A cached `Sat` has an empty model, unless a model is wanted.
+    fn ask(&mut self, formula: Term, ty: Option<Type>, wanted: Wanted) -> Result<Answer, SolverError> {
         let remembered = |is_sat| if is_sat { Answer::Sat(Model::default()) } else { Answer::Unsat };
         if let Some(is_sat) = formula.as_bool() {
             return Ok(remembered(is_sat));
         }
-        let will_do = |answer: &Answer| !(needs_model && matches!(answer, Answer::Sat(_)));
+        let will_do = |answer: &Answer| !(wanted == Wanted::Model && matches!(answer, Answer::Sat(_)));
         if let Some(answer) = self.answers.get(&formula).filter(|answer| will_do(answer)) {
             return Ok(answer.clone());
         }
@@ -118,10 +143,8 @@ impl Judge {
         let answer = match self.cache.is_satisfiable(key).map(remembered).filter(will_do) {
             Some(answer) => answer,
             None => {
-                let is_hopeless = self.is_excused(ty) || ty.map_or(0, Type::lane_bits) >= self.too_wide;
                 self.queries += 1;
-                let answer =
-                    self.solver.check(formula, if is_hopeless { BRIEF.min(self.timeout) } else { self.timeout })?;
+                let answer = self.solve(formula, ty, wanted)?;
                 self.cache.record(key, &answer);
                 answer
             }

@@ -5,7 +5,7 @@ use shiftfold_semantics::Term;
 use shiftfold_semantics::clif::IntCC;
 
 use super::Computed;
-use super::numerics::is_power_of_two;
+use crate::run::is_power_of_two;
 
 /// A helper that takes a type of at most 64 bits, and one or two integers.
 pub(super) type Typed = fn(width: u32, Term, Term) -> Computed;

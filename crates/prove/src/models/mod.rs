@@ -100,6 +100,13 @@ impl Run<'_> {
             return Ok(Some(result));
         }
         let integers = Vec::from_iter(args.iter().filter_map(|arg| arg.bits().ok()));
+        if let [word] = integers[..]
+            && ["power_of_two", "leading_", "trailing_", "ilog2"].iter().any(|part| name.contains(part))
+            && word.as_const().is_none()
+            && !self.path.counted.contains(&word)
+        {
+            self.path.counted.push(word);
+        }
         let computed = match args.first() {
             Some(Val::Type(ty)) if name == "imm64_icmp" => {
                 let (ty, cc) = (self.concrete(*ty)?, self.variant_name(&args[1])?);

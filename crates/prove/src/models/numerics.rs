@@ -3,7 +3,7 @@
 use shiftfold_semantics::Term;
 
 use super::Computed;
-use crate::run::width_of;
+use crate::run::{is_power_of_two, width_of};
 
 #[derive(Clone, Copy)]
 struct Int {
@@ -128,8 +128,4 @@ fn has_property(property: &str, a: Term) -> Option<Term> {
         "power_of_two" => is_power_of_two(a),
         _ => return None,
     })
-}
-
-pub(super) fn is_power_of_two(a: Term) -> Term {
-    a.is_nonzero() & (a & (a - a.like(1))).is_zero()
 }

@@ -51,7 +51,7 @@ impl Run<'_> {
         Term::from_lanes(Vec::from_iter((0..ty.lane_count()).map(|_| self.path.variable(ty.lane_bits()))))
     }
 
-    fn set_bits(&mut self, value: ValueId, bits: Term) -> Step<()> {
+    pub(crate) fn set_bits(&mut self, value: ValueId, bits: Term) -> Step<()> {
         if let Some(known) = self.graph[value].bits {
             return self.path.equate(known, bits);
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use shiftfold_semantics::{Model, Term};
 
+use super::shapes::Shapes;
 use super::{Fault, Run, Step, Stop};
 use crate::judge::{Claim, Finding};
 
@@ -59,6 +60,8 @@ pub(crate) struct Path {
     /// Variables found to equal a term. No such term mentions one of them.
     definitions: HashMap<Term, Term>,
     variables: Vec<Term>,
+    /// The constants whose bits have been counted.
+    pub(crate) counted: Vec<Term>,
 }
 
 impl Path {
@@ -183,11 +186,13 @@ impl Run<'_> {
 
     /// That what is known here implies `goal`.
     pub(crate) fn claim(&self, goal: Term) -> Claim {
-        let facts = self.path.assumptions.iter().chain(&self.path.guards);
+        let facts = || self.path.assumptions.iter().chain(&self.path.guards).copied();
+        let shapes = Shapes::new(&self.path.counted, Term::all(facts()));
+        let facts = shapes.equations.iter().copied().chain(facts().map(|fact| shapes.simplify(fact)));
         Claim {
-            facts: facts.map(|&fact| self.path.resolve(fact)).collect(),
+            facts: facts.map(|fact| self.path.resolve(fact)).collect(),
             bounds: self.constant_bounds().map(|bound| self.path.resolve(bound)).collect(),
-            goal: self.path.resolve(goal),
+            goal: self.path.resolve(shapes.simplify(goal)),
         }
     }
 }

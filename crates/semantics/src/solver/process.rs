@@ -41,6 +41,8 @@ impl Process {
     pub(super) fn start(config: &SolverConfig) -> Result<Self, SolverError> {
         let mut child = Command::new(&config.program)
             .args(config.dialect.arguments())
+            // z3 frees its memory at each `reset`. Given back to the kernel, it costs more than most queries.
+            .env("GLIBC_TUNABLES", "glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33554432")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

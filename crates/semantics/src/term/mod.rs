@@ -11,6 +11,7 @@ mod count;
 mod integers;
 mod logic;
 mod shift;
+mod single_bits;
 mod slice;
 mod smtlib;
 #[cfg(test)]
