@@ -10,6 +10,9 @@ mod amount_sums;
 mod byte_provenance;
 mod classes;
 mod glue;
+#[cfg(feature = "tooling")]
+#[doc(hidden)]
+pub mod helper_calls;
 mod known_bits;
 mod lowering;
 mod memory;

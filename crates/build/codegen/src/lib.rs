@@ -6,6 +6,7 @@ mod backends;
 mod catalogue;
 mod changes;
 mod compile;
+mod helper_calls;
 mod plumbing;
 mod tooling;
 mod units;
@@ -45,6 +46,7 @@ fn build() -> Result<()> {
     }
     if tooling {
         tooling::write(&out, &rules, &units, &stock)?;
+        helper_calls::add_to(&units)?;
     }
     write_version(&out, &staged, &ours)
 }

@@ -3,6 +3,8 @@
 
 mod eval;
 mod operators;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use cranelift_codegen::ir::Type;
