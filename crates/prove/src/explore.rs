@@ -37,14 +37,20 @@ pub(crate) struct Findings {
 pub(crate) fn explore(program: &Program, job: Job, judge: &mut Judge) -> Result<Findings, SolverError> {
     let mut findings = Findings::default();
     let mut trail = Trail::default();
+    let mut tries_every_condition = false;
     for count in 1.. {
         let mut run = Run::new(program, judge, &mut trail);
+        run.tries_every_condition = tries_every_condition;
         let outcome = match job {
             Job::Rule(rule) => run.prove_rule(rule),
             Job::Totality(term) => run.prove_totality(term),
         };
         let outcome = match outcome {
             Ok(()) => run.note_match(&mut findings),
+            Err(Stop::InspectsCondition) => {
+                (tries_every_condition, trail) = (true, Trail::default());
+                continue;
+            }
             Err(Stop::Unsupported(reason)) => run.note_gap(reason),
             Err(Stop::Refuted(_)) if let Some(opcode) = run.graph.meaningless => {
                 run.note_gap(format!("the meaning of `{opcode}` is not modelled"))

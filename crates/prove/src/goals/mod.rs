@@ -63,6 +63,8 @@ impl Run<'_> {
             Val::Node(node) => Some(Subject::Node(*node)),
             _ => None,
         });
+        self.subject =
+            self.subject.or_else(|| args.iter().flat_map(|arg| self.clif_types(arg)).next().map(Subject::Type));
         self.frames.push(Frame::new(args.clone()));
         Ok(args)
     }

@@ -17,6 +17,7 @@ pub(crate) struct Body {
     pub(crate) rules: RuleSet,
     tree: OnceLock<Block>,
     routes: OnceLock<Vec<Route>>,
+    takes_any_instruction: OnceLock<bool>,
 }
 
 /// The way through the tree to one rule's result.
@@ -36,7 +37,7 @@ pub(crate) enum Check {
 
 impl Body {
     pub(super) fn new(rules: RuleSet) -> Self {
-        Self { rules, tree: OnceLock::new(), routes: OnceLock::new() }
+        Self { rules, tree: OnceLock::new(), routes: OnceLock::new(), takes_any_instruction: OnceLock::new() }
     }
 
     pub(crate) fn tree(&self) -> &Block {
@@ -50,6 +51,25 @@ impl Body {
             collect_routes(self.tree(), &ids, &mut Vec::new(), &mut routes);
             routes
         })
+    }
+
+    /// Whether `extractor` is `def_inst`, and some rule here accepts any instruction from it. If
+    /// none does, a block parameter fares as an instruction that no rule matches.
+    pub(crate) fn tells_parameters_apart(&self, program: &Program, extractor: sema::TermId) -> bool {
+        let is_def_inst = |term: sema::TermId| program.name(program.term(term).name) == "def_inst";
+        let unopened = |route: &Route| {
+            let counts = route.steps.iter().map(|(_, check)| match *check {
+                Check::Is(_, Constraint::Variant { ty, .. }) if program.type_name(ty) == "InstructionData" => -1,
+                Check::Is(source, _) => match self.rules.bindings[source.index()] {
+                    Binding::Extractor { term, .. } if is_def_inst(term) => 1,
+                    _ => 0,
+                },
+                _ => 0,
+            });
+            counts.sum::<i32>()
+        };
+        is_def_inst(extractor)
+            && *self.takes_any_instruction.get_or_init(|| self.routes().iter().any(|route| unopened(route) > 0))
     }
 
     pub(crate) fn rule_at(&self, pos: Pos) -> &Rule {

@@ -44,6 +44,14 @@ pub(super) struct Source {
     pub(super) role: Role,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct SpecTraits {
+    /// It describes a Rust helper, and is not a contract.
+    pub(crate) is_of_rust: bool,
+    pub(crate) reads_lanes: bool,
+    pub(crate) reads_floats: bool,
+}
+
 pub(crate) struct Program {
     pub(crate) stage: Stage,
     pub(crate) types: TypeEnv,
@@ -54,6 +62,7 @@ pub(crate) struct Program {
     named: HashSet<RuleId>,
     bodies: HashMap<TermId, Body>,
     specs: HashMap<TermId, Spec>,
+    traits: HashMap<Pos, SpecTraits>,
     macros: HashMap<String, SpecMacro>,
 }
 
@@ -104,6 +113,7 @@ impl Program {
             names: intern(&types.syms),
             bodies: rule_sets.into_iter().map(|(id, rules)| (id, Body::new(rules))).collect(),
             specs: HashMap::new(),
+            traits: HashMap::new(),
             types,
             terms,
             files,
@@ -130,7 +140,16 @@ impl Program {
         if declared != given {
             return Err(anyhow!("{place}: `{name}` has {declared} arguments, its spec {given}"));
         }
-        self.specs.insert(term.id, spec);
+        let (term, traits) = (
+            term.id,
+            SpecTraits {
+                is_of_rust: !term.has_internal_constructor(),
+                reads_lanes: self.reads_field(&spec, "lane"),
+                reads_floats: self.reads_field(&spec, "is_float"),
+            },
+        );
+        self.traits.insert(spec.pos, traits);
+        self.specs.insert(term, spec);
         Ok(())
     }
 
@@ -189,12 +208,12 @@ impl Program {
         self.specs.get(&term)
     }
 
-    pub(crate) fn is_written_in_rust(&self, spec: &Spec) -> bool {
-        self.term_named(&spec.term.0).is_some_and(|term| !term.has_internal_constructor())
+    pub(crate) fn traits(&self, spec: &Spec) -> SpecTraits {
+        self.traits[&spec.pos]
     }
 
     /// Whether `spec`, or a macro in it, reads a field whose name starts with `prefix`.
-    pub(crate) fn reads_field(&self, spec: &Spec, prefix: &str) -> bool {
+    fn reads_field(&self, spec: &Spec, prefix: &str) -> bool {
         let mut pending = Vec::from_iter(spec.requires.iter().chain(&spec.matches).chain(&spec.provides));
         let mut expanded = HashSet::new();
         while let Some(expr) = pending.pop() {

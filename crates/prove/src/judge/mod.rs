@@ -2,7 +2,7 @@
 
 mod cache;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -117,6 +117,28 @@ impl Judge {
         })
     }
 
+    /// Cuts to a byte each wide variable that its own conditions keep small, such as a distance.
+    fn narrowed(&mut self, formula: Term) -> Result<Term, SolverError> {
+        let mut conditions = BTreeMap::new();
+        for condition in formula.conjuncts() {
+            if let [variable] = condition.variables()[..]
+                && variable.width() > 16
+            {
+                conditions.entry(variable).and_modify(|all| *all = *all & condition).or_insert(condition);
+            }
+        }
+        let mut bytes = HashMap::new();
+        for (variable, conditions) in conditions {
+            for byte in [variable.low(8).sext(variable.width()), variable.low(7).zext(variable.width())] {
+                if self.ask(conditions & variable.differs(byte), None, Wanted::Input)? != Answer::Unsat {
+                    break;
+                }
+                bytes.insert(variable, byte);
+            }
+        }
+        Ok(if bytes.is_empty() { formula } else { formula.substitute(&bytes) })
+    }
+
     fn solve(&mut self, formula: Term, ty: Option<Type>, wanted: Wanted) -> Result<Answer, SolverError> {
         let is_hopeless = self.is_excused(ty) || ty.map_or(0, Type::lane_bits) >= self.too_wide;
         let timeout = if is_hopeless { BRIEF.min(self.timeout) } else { self.timeout };
@@ -139,6 +161,13 @@ impl Judge {
         if let Some(answer) = self.answers.get(&formula).filter(|answer| will_do(answer)) {
             return Ok(answer.clone());
         }
+        let asked = formula;
+        // These keep whether there is a model, but not what it is.
+        let formula = match wanted {
+            Wanted::Proof => self.narrowed(formula)?.without_unread_bits(),
+            Wanted::Input => formula.without_unread_bits(),
+            Wanted::Model => formula,
+        };
         let key = Cache::key(formula);
         let answer = match self.cache.is_satisfiable(key).map(remembered).filter(will_do) {
             Some(answer) => answer,
@@ -149,7 +178,7 @@ impl Judge {
                 answer
             }
         };
-        self.answers.insert(formula, answer.clone());
+        self.answers.insert(asked, answer.clone());
         Ok(answer)
     }
 }

@@ -17,6 +17,9 @@ impl Run<'_> {
         let inst = Val::variant("SetFlags", [("flags", Val::tuple([cf, pf, zf, sf, of].map(Val::Bits)))]);
         let producer = ("producer", Val::variant("ProducesFlagsSideEffect", [("inst", inst)]));
         let cc = |name| Val::variant(name, []);
+        if !self.tries_every_condition {
+            return Ok(Val::variant("CC", [producer, ("cc", cc("Z"))]));
+        }
         // Only comparisons of floats need two conditions, and always these.
         Ok(match self.trail.choose(3) {
             0 => {

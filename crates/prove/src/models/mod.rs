@@ -23,6 +23,8 @@ pub(super) struct Computed {
     succeeds: Option<Term>,
     /// When it does not panic.
     is_safe: Term,
+    /// Where it succeeds, its value widened to 64 bits, and a plainer term for that.
+    widened: Option<(Term, Term)>,
 }
 
 impl Computed {
@@ -37,7 +39,7 @@ impl Computed {
 
 impl From<Term> for Computed {
     fn from(value: Term) -> Self {
-        Self { value, succeeds: None, is_safe: Term::bool(true) }
+        Self { value, succeeds: None, is_safe: Term::bool(true), widened: None }
     }
 }
 
@@ -119,7 +121,8 @@ impl Run<'_> {
             _ if integers.len() < args.len() => None,
             _ => numerics::model(name, &integers).or_else(|| immediates::untyped(name, &integers)),
         };
-        if let Some(Computed { value, succeeds, is_safe }) = computed {
+        if let Some(Computed { value, succeeds, is_safe, widened }) = computed {
+            self.path.widened.extend(succeeds.zip(widened));
             self.require(is_safe, || format!("the compiler panics in `{name}`"))?;
             return Ok(Some(succeeds.map_or(Val::Bits(value), |succeeds| Val::Bits(value).when(succeeds))));
         }

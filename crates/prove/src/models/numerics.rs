@@ -58,13 +58,12 @@ pub(super) fn model(name: &str, args: &[Term]) -> Option<Computed> {
     let (ty, op) = name.split_once('_')?;
     let (int, a, b) = (Int::named(ty)?, *args.first()?, *args.last()?);
     if let Some(from) = op.strip_prefix("from_").and_then(Int::named) {
-        let (value, fits) = convert(a, from, int);
-        return Some(Computed::from(value).partial(fits));
+        return Some(try_convert(a, from, int));
     }
     if let Some((how, to)) = op.split_once("into_") {
         let (value, fits) = convert(a, int, Int::named(to)?);
         return Some(match how {
-            "try_" => Computed::from(value).partial(fits),
+            "try_" => try_convert(a, int, Int::named(to)?),
             "unwrap_" => Computed::from(value).panics_unless(fits),
             _ => value.into(),
         });
@@ -106,11 +105,21 @@ fn overflowing(int: Int, op: &str, a: Term, b: Term) -> Option<Computed> {
     }
     let (value, is_exact) = int.arithmetic(op, a, b)?;
     Some(match form {
+        "checked" if op == "add" && int.width < 64 => {
+            let widened = Some((int.cast(value, 64), int.cast(a, 64) + int.cast(b, 64)));
+            Computed { widened, ..Computed::from(value).partial(is_exact) }
+        }
         "checked" => Computed::from(value).partial(is_exact),
         "wrapping" if op == "div" => Computed::from(value).panics_unless(b.is_nonzero()),
         "wrapping" => value.into(),
         _ => Computed::from(value).panics_unless(is_exact),
     })
+}
+
+fn try_convert(value: Term, from: Int, to: Int) -> Computed {
+    let (converted, fits) = convert(value, from, to);
+    let widened = (from.width == 64 && to.width == 32).then(|| (to.cast(converted, 64), value));
+    Computed { widened, ..Computed::from(converted).partial(fits) }
 }
 
 /// `value as to`, and whether that keeps it.

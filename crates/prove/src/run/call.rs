@@ -4,7 +4,7 @@ use cranelift_isle::lexer::Pos;
 use cranelift_isle::sema::{TermFlags, TermId, TermKind};
 use shiftfold_semantics::Term;
 
-use super::{Frame, Run, Step, Stop, Trail, Val, unsupported};
+use super::{Frame, Run, Step, Stop, Trail, Val, unsupported, width_of};
 use crate::isle::Body;
 
 /// Calls nest this deep only in a recursion that the input bounds.
@@ -44,7 +44,13 @@ impl<'a> Run<'a> {
             self.switches.extend(self.program.rule_name(route.rule).map(|_| (route.rule, true)));
             return self.in_frame(args, |run| run.follow(body, route));
         }
-        if flags.pure { self.run_merged(term, body, &args) } else { self.run_rules(term, body, args) }
+        // A choice among values or types has to be a case of its own anyway.
+        let result = self.program.type_name(self.program.term(term).ret_ty);
+        if flags.pure && (result == "Unit" || width_of(result).is_some()) {
+            self.run_merged(term, body, &args)
+        } else {
+            self.run_rules(term, body, args)
+        }
     }
 
     fn lacks_model(&self, term: TermId) -> Step<Val> {
@@ -94,48 +100,38 @@ impl<'a> Run<'a> {
         is_on
     }
 
-    /// Runs a pure term down all its branches, and joins the results into one.
+    /// Runs a pure term that gives bits down all its branches, and joins the results into one.
     fn run_merged(&mut self, term: TermId, body: &'a Body, args: &[Val]) -> Step<Val> {
-        let mut outcomes: Vec<(Term, Val)> = Vec::new();
-        let mut trail = Trail::default();
-        let mut fails = Term::bool(false);
+        let (mut trail, mut fails, mut merged) = (Trail::default(), Term::bool(false), None);
         loop {
             let outer_guards = self.path.guards.len();
             self.path.merges.push(trail);
             let result = self.run_rules(term, body, args.to_vec());
             trail = self.path.merges.pop().expect("it was pushed");
             let taken = Term::all(self.path.guards.drain(outer_guards..));
-            match result {
-                Ok(Val::Maybe(is_some, _)) if is_some.as_bool() == Some(false) => fails = fails | taken,
-                Ok(Val::Maybe(_, value)) => self.add_outcome(&mut outcomes, taken, &value),
-                Ok(value) => self.add_outcome(&mut outcomes, taken, &value),
-                Err(Stop::Unreachable) => {}
+            let value = match result {
+                Ok(Val::Maybe(is_some, _)) if is_some.as_bool() == Some(false) => {
+                    fails = fails | taken;
+                    None
+                }
+                Ok(Val::Maybe(_, value)) => Some(Val::clone(&value)),
+                Ok(value) => Some(value),
+                Err(Stop::Unreachable) => None,
                 Err(stop) => return Err(stop),
-            }
+            };
+            merged = match (value, merged) {
+                (Some(Val::Bits(new)), Some(Val::Bits(old))) => Some(Val::Bits(taken.ite(new, old))),
+                (new, old) => new.or(old),
+            };
             if !trail.advance() {
                 break;
             }
         }
-        let mut value = outcomes.pop().map(|(_, value)| value);
-        if let Some((_, other)) = outcomes.into_iter().find(|(taken, _)| self.branch(*taken)) {
-            value = Some(other);
-        }
-        match value {
+        match merged {
             Some(value) if self.flags(term).partial => Ok(value.when(!fails)),
             Some(value) => Ok(value),
             None if self.flags(term).partial => Ok(Val::option(None)),
             None => Err(Stop::Unreachable),
         }
-    }
-
-    fn add_outcome(&self, outcomes: &mut Vec<(Term, Val)>, taken: Term, value: &Val) {
-        for (earlier, other) in outcomes.iter_mut() {
-            let same = self.are_same(value, other).then(|| value.clone());
-            if let Some(merged) = same.or_else(|| value.merge(taken, other)) {
-                (*earlier, *other) = (*earlier | taken, merged);
-                return;
-            }
-        }
-        outcomes.push((taken, value.clone()));
     }
 }

@@ -25,8 +25,8 @@ pub(crate) struct Value {
     pub(super) bits: Option<Term>,
     /// Its low byte, if that was asked for before its type was needed.
     pub(super) low_byte: Option<Term>,
-    /// A block parameter.
-    is_parameter: bool,
+    /// Whether it is a block parameter, if that has mattered.
+    is_parameter: Option<bool>,
 }
 
 pub(crate) struct Node {
@@ -136,19 +136,24 @@ impl Run<'_> {
             nodes: Vec::new(),
             bits: None,
             low_byte: None,
-            is_parameter: false,
+            is_parameter: None,
         });
         ValueId(self.graph.values.len() - 1)
     }
 
     /// In lowering, the one instruction that defines `value`, if it has one.
     pub(crate) fn defining_node(&mut self, value: ValueId) -> Option<NodeId> {
-        if let Some(&node) = self.graph[value].nodes.first() {
-            return Some(node);
-        }
-        let is_parameter = self.graph[value].is_parameter || self.trail.flip();
-        self.graph[value].is_parameter = is_parameter;
-        (!is_parameter).then(|| self.graph.add_node(value))
+        let known = self.graph[value].nodes.first().copied();
+        (self.graph[value].is_parameter != Some(true)).then(|| known.unwrap_or_else(|| self.graph.add_node(value)))
+    }
+
+    /// Whether `value` has no instruction.
+    pub(super) fn is_parameter(&mut self, value: ValueId) -> bool {
+        let is_opened = |&node: &NodeId| self.graph[node].data != Val::Opaque || self.is_root(node);
+        let may_be = !self.graph[value].nodes.iter().any(is_opened);
+        let is_parameter = self.graph[value].is_parameter.unwrap_or_else(|| may_be && self.trail.flip());
+        self.graph[value].is_parameter = Some(is_parameter);
+        is_parameter
     }
 
     pub(super) fn has_format(&mut self, node: NodeId, format: &Variant, on_failure: OnFailure) -> Step<bool> {

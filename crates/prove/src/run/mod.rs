@@ -42,6 +42,8 @@ pub(crate) enum Stop {
     Unreachable,
     /// A partial term failed on a right-hand side, so the term being run gives nothing.
     NoResult,
+    /// It takes a `CondResult` apart, so it must start again with `tries_every_condition`.
+    InspectsCondition,
     Unsupported(String),
     Refuted(Box<Fault>),
     Solver(SolverError),
@@ -73,12 +75,15 @@ pub(crate) struct Run<'a> {
     pub(crate) answers: Vec<(TermId, Vec<Val>, Val)>,
     /// The named rules met in helpers, and whether each is switched on.
     pub(crate) switches: HashMap<RuleId, bool>,
+    /// Cranelift's own users of a `CondResult` treat all alike, so for them one stands for all.
+    pub(crate) tries_every_condition: bool,
     /// The type that results are filed under.
     pub(crate) subject: Option<Subject>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Subject {
+    Type(Unknown),
     Value(ValueId),
     Node(NodeId),
 }
@@ -97,6 +102,7 @@ impl<'a> Run<'a> {
             frames: Vec::new(),
             answers: Vec::new(),
             switches: HashMap::new(),
+            tries_every_condition: false,
             subject: None,
         }
     }
@@ -108,6 +114,7 @@ impl<'a> Run<'a> {
     /// The type of this case, once it is known.
     pub(crate) fn subject_type(&self) -> Option<Type> {
         self.types.known(match self.subject? {
+            Subject::Type(ty) => ty,
             Subject::Value(value) => self.graph[value].ty,
             Subject::Node(node) => self.graph[node].settled?.1,
         })

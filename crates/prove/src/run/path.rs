@@ -1,6 +1,6 @@
 //! The choices that a run has made, and what it knows because of them.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use shiftfold_semantics::{Model, Term};
 
@@ -58,10 +58,14 @@ pub(crate) struct Path {
     pub(super) guards: Vec<Term>,
     pub(super) merges: Vec<Trail>,
     /// Variables found to equal a term. No such term mentions one of them.
-    definitions: HashMap<Term, Term>,
+    definitions: FxHashMap<Term, Term>,
+    /// The other equalities that are assumed. A goal is often plain once it has the right for the left.
+    equalities: Vec<(Term, Term)>,
     variables: Vec<Term>,
     /// The constants whose bits have been counted.
     pub(crate) counted: Vec<Term>,
+    /// When a displacement has not overflowed, its extension, and the sum that this then equals.
+    pub(crate) widened: Vec<(Term, (Term, Term))>,
 }
 
 impl Path {
@@ -87,6 +91,7 @@ impl Path {
         if a == b || self.solve(a, b) || self.solve(b, a) {
             return Ok(());
         }
+        self.equalities.extend(a.as_const().is_none().then_some((a, b)));
         self.assume(a.equals(b))
     }
 
@@ -105,7 +110,7 @@ impl Path {
         } else {
             return false;
         };
-        let new = HashMap::from([(variable, solution)]);
+        let new = FxHashMap::from_iter([(variable, solution)]);
         self.definitions.values_mut().for_each(|term| *term = term.substitute(&new));
         self.definitions.extend(new);
         true
@@ -120,6 +125,11 @@ impl Path {
     pub(crate) fn fix(&mut self, model: &Model) {
         let value = |&variable| (variable, Term::from_bits(self.resolve(variable).eval(model)));
         self.definitions = self.variables.iter().map(value).collect();
+    }
+
+    /// `condition`, which has just been proved, or true if that proof holds for the rest of the run.
+    pub(crate) fn once_proved(&self, condition: Term) -> Term {
+        if self.guards.is_empty() { Term::bool(true) } else { condition }
     }
 
     /// Whether `condition` is plainly true or false here.
@@ -187,12 +197,17 @@ impl Run<'_> {
     /// That what is known here implies `goal`.
     pub(crate) fn claim(&self, goal: Term) -> Claim {
         let facts = || self.path.assumptions.iter().chain(&self.path.guards).copied();
-        let shapes = Shapes::new(&self.path.counted, Term::all(facts()));
-        let facts = shapes.equations.iter().copied().chain(facts().map(|fact| shapes.simplify(fact)));
+        let all = Term::all(facts());
+        let shapes = Shapes::new(&self.path.counted, all);
+        let plain = |term| self.path.resolve(shapes.simplify(term));
+        // Sums that stay whole cancel without the solver.
+        let exact = self.path.widened.iter().filter(|(fits, _)| all & *fits == all);
+        let sums = FxHashMap::from_iter(exact.map(|&(_, (extended, sum))| (plain(extended), plain(sum))));
+        let equalities = FxHashMap::from_iter(self.path.equalities.iter().map(|&(a, b)| (plain(a), plain(b))));
         Claim {
-            facts: facts.map(|fact| self.path.resolve(fact)).collect(),
+            facts: shapes.equations.iter().map(|&fact| self.path.resolve(fact)).chain(facts().map(plain)).collect(),
             bounds: self.constant_bounds().map(|bound| self.path.resolve(bound)).collect(),
-            goal: self.path.resolve(shapes.simplify(goal)),
+            goal: [equalities, sums].iter().filter(|map| !map.is_empty()).fold(plain(goal), Term::substitute),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Follows a term's decision tree.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use cranelift_isle::lexer::Pos;
 use cranelift_isle::sema::{self, TypeId};
@@ -16,14 +16,14 @@ use crate::isle::{Body, Check, Name, Route};
 /// One call of a term that is written in ISLE.
 pub(crate) struct Frame {
     pub(crate) args: Vec<Val>,
-    pub(crate) values: HashMap<BindingId, Val>,
+    pub(crate) values: FxHashMap<BindingId, Val>,
     /// A rule matched but was switched off, so it is no fault if no other does.
     pub(super) passed_over: bool,
 }
 
 impl Frame {
     pub(crate) fn new(args: Vec<Val>) -> Self {
-        Self { args, values: HashMap::new(), passed_over: false }
+        Self { args, values: FxHashMap::default(), passed_over: false }
     }
 }
 
@@ -122,6 +122,11 @@ impl<'a> Run<'a> {
                 Val::Type(self.types.among([ty]))
             }
             Binding::Argument { index } => self.frame().args[index.index()].clone(),
+            Binding::Extractor { term, .. }
+                if body.tells_parameters_apart(program, *term) && self.is_parameter(sources[0].value()?) =>
+            {
+                Val::option(None)
+            }
             Binding::Extractor { term, .. } => self.extract(*term, sources.remove(0))?,
             Binding::Constructor { term, .. } => self.construct(*term, sources)?,
             // A multi term has already chosen one of its results.
@@ -179,6 +184,12 @@ impl<'a> Run<'a> {
                 if let Val::Address(address) = value {
                     value = self.spell_out(address, ty)?;
                     self.frame().values.insert(source, value.clone());
+                }
+                if !self.tries_every_condition
+                    && self.program.type_name(ty) == "CondResult"
+                    && body.rules.rules.iter().any(|rule| self.program.is_own(rule.pos))
+                {
+                    return Err(Stop::InspectsCondition);
                 }
                 let variant = self.program.types.get_variant(ty, variant);
                 return match value {

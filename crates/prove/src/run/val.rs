@@ -99,20 +99,6 @@ impl Val {
     pub(crate) fn field(&self, name: &str) -> Step<&Self> {
         self.find_field(name).ok_or_else(|| expected(&format!("a field `{name}`")))
     }
-
-    /// `self` where `condition` holds and `other` elsewhere, if one value can say that.
-    pub(super) fn merge(&self, condition: Term, other: &Self) -> Option<Self> {
-        match (self, other) {
-            _ if self == other => Some(self.clone()),
-            (Self::Bits(a), Self::Bits(b)) if a.width() == b.width() => Some(Self::Bits(condition.ite(*a, *b))),
-            (Self::Variant(name, a), Self::Variant(other, b)) if name == other => {
-                let fields = a.iter().zip(b.iter());
-                let merged = fields.map(|((name, a), (_, b))| Some((*name, a.merge(condition, b)?)));
-                Some(Self::Variant(name, merged.collect::<Option<_>>()?))
-            }
-            _ => None,
-        }
-    }
 }
 
 fn expected(what: &str) -> Stop {

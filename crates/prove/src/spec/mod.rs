@@ -12,6 +12,7 @@ use cranelift_isle::ast::{Spec, SpecExpr, SpecOp};
 use cranelift_isle::sema::TermId;
 use shiftfold_semantics::Term;
 
+use crate::isle::SpecTraits;
 use crate::run::{OnFailure, Run, Step, Stop, TYPES, Val};
 use eval::Scope;
 use operators::Item;
@@ -36,7 +37,7 @@ impl<'a> Run<'a> {
             return Err(Stop::Unreachable);
         }
 
-        let flags = self.flags(term);
+        let (flags, allowed) = (self.flags(term), self.path.once_proved(allowed));
         if !flags.pure {
             self.machine.clobber_flags();
         }
@@ -93,7 +94,7 @@ impl<'a> Run<'a> {
         (may_fail, allowed): (bool, Term),
         scope: impl Fn(&[Val]) -> Scope<'a>,
     ) -> Step<Val> {
-        let is_exact = may_fail && self.program.is_written_in_rust(spec) && !spec.matches.is_empty();
+        let is_exact = may_fail && self.program.traits(spec).is_of_rust && !spec.matches.is_empty();
         let mut exact = match is_exact.then(|| self.all_hold(&spec.matches, &scope(&[]))) {
             // It speaks of the outputs, so it is not enough for success.
             None | Some(Err(Stop::Unsupported(_))) => None,
@@ -220,7 +221,7 @@ impl<'a> Run<'a> {
 
     /// A spec is about scalar integers, unless it speaks of lanes or of floats.
     fn contract_types(&self, spec: &Spec) -> Vec<Type> {
-        let (lanes, floats) = (self.program.reads_field(spec, "lane"), self.program.reads_field(spec, "is_float"));
+        let SpecTraits { reads_lanes: lanes, reads_floats: floats, .. } = self.program.traits(spec);
         TYPES.into_iter().filter(|ty| (lanes || !ty.is_vector()) && (floats || ty.lane_type().is_int())).collect()
     }
 

@@ -159,7 +159,7 @@ fn promising(programs: &[Program]) -> HashMap<&str, (&Program, TermId, &Spec)> {
     let specs = terms.filter_map(|(program, term)| Some((program, term, program.spec(term)?)));
     let says_nothing = |clause: &SpecExpr| matches!(clause, SpecExpr::ConstBool { val: true, .. });
     specs
-        .filter(|(program, _, spec)| program.is_written_in_rust(spec) && !UNCHECKED.contains(&&*spec.term.0))
+        .filter(|(program, _, spec)| program.traits(spec).is_of_rust && !UNCHECKED.contains(&&*spec.term.0))
         .filter(|(.., spec)| !spec.provides.iter().chain(&spec.matches).all(says_nothing))
         .map(|helper| (&*helper.2.term.0, helper))
         .collect()

@@ -58,7 +58,7 @@ impl Term {
     }
 
     /// The conditions whose conjunction this is.
-    pub(crate) fn conjuncts(self) -> Terms {
+    pub fn conjuncts(self) -> smallvec::SmallVec<[Self; 6]> {
         match &*self.node() {
             Node::Logic(Logic::And, operands) => operands.clone(),
             _ => Terms::from_slice(&[self]),

@@ -176,6 +176,29 @@ impl Term {
         Graph::new(self).rewrite(|term| replacements.get(&term).copied())
     }
 
+    /// The same term over new variables, which lack the bits that it never reads. Terms that differ
+    /// only in those then print alike.
+    pub fn without_unread_bits(self) -> Self {
+        let graph = Graph::new(self);
+        let mut read = FxHashMap::<Self, (u32, u32)>::default();
+        for step in &graph.steps {
+            for variable in step.operands.iter().map(|&place| &graph.steps[place]) {
+                let range = match (&*variable.node, &*step.node) {
+                    (Node::Var(_), Node::Slice(_, low)) => (*low, low + step.term.width()),
+                    (Node::Var(_), _) => (0, variable.term.width()),
+                    _ => continue,
+                };
+                let known = read.entry(variable.term).or_insert(range);
+                *known = (known.0.min(range.0), known.1.max(range.1));
+            }
+        }
+        graph.rewrite(|term| {
+            let &(low, end) = read.get(&term).filter(|(low, end)| end - low < term.width())?;
+            let part = Self::var(&format!("{}[{low}..{end}]", term.name()?), end - low);
+            Some(Self::zero(term.width()).splice(low, part))
+        })
+    }
+
     /// The variables that occur in the term.
     pub fn variables(self) -> Vec<Self> {
         Graph::new(self).variables().map(|(term, _)| term).collect()
