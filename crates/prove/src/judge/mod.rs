@@ -1,8 +1,9 @@
 //! Puts one rule's claims to the solver, and keeps the score.
 
 mod cache;
+mod relevance;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use cranelift_codegen::ir::Type;
 use shiftfold_semantics::{Answer, Model, Solver, SolverError, Term};
 
 pub(crate) use cache::Cache;
+use relevance::relevant_facts;
 
 /// Enough to find most counterexamples, where a proof is not to be had.
 const BRIEF: Duration = Duration::from_millis(30);
@@ -86,7 +88,7 @@ impl Judge {
         // Fewer facts make a smaller query, which other cases are more likely to share.
         let seed = if claim.goal.as_bool().is_some() { claim.facts.last().copied() } else { Some(claim.goal) };
         let with_bounds = [&claim.facts[..], &claim.bounds].concat();
-        let near = |facts: &[Term]| Term::all(connected(seed, facts)) & !claim.goal;
+        let near = |facts: &[Term]| Term::all(relevant_facts(seed, facts)) & !claim.goal;
         for facts in [&claim.facts, &with_bounds] {
             match self.ask(near(facts), ty, Wanted::Proof)? {
                 Answer::Unsat => return Ok(Finding::Holds),
@@ -181,17 +183,4 @@ impl Judge {
         self.answers.insert(asked, answer.clone());
         Ok(answer)
     }
-}
-
-/// The facts that share a variable with `seed`, or with another such fact.
-fn connected(seed: Option<Term>, facts: &[Term]) -> Vec<Term> {
-    let mut reached: HashSet<Term> = seed.map(Term::variables).unwrap_or_default().into_iter().collect();
-    let mut rest = Vec::from_iter(facts.iter().map(|&fact| (fact, fact.variables())));
-    let mut found = Vec::new();
-    while let Some(index) = rest.iter().position(|(_, own)| own.is_empty() || own.iter().any(|v| reached.contains(v))) {
-        let (fact, variables) = rest.remove(index);
-        reached.extend(variables);
-        found.push(fact);
-    }
-    found
 }

@@ -66,7 +66,8 @@ impl Reader<'_> {
     /// The function's flags that print as the next words do.
     fn flags(&mut self) -> Term {
         let printed = |flags: &ir::MemFlagsData| Vec::from_iter(words(&format!("{flags:?}")).skip(1).map(String::from));
-        let mut known = self.dfg.mem_flags.iter().map(|(_, flags)| *flags).chain([ir::MemFlagsData::trusted()]);
+        let insts = (0..self.dfg.num_insts() as u32).map(|inst| self.dfg.insts[ir::Inst::from_u32(inst)]);
+        let mut known = insts.filter_map(|inst| Some(self.dfg.mem_flags[inst.memflags()?]));
         let is_next = |flags: &ir::MemFlagsData| printed(flags).iter().zip(self.words.as_slice()).all(|(a, b)| a == b);
         let flags = known.find(is_next).expect("the flags are the function's");
         self.words.nth(printed(&flags).len() - 1);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -176,27 +177,43 @@ impl Term {
         Graph::new(self).rewrite(|term| replacements.get(&term).copied())
     }
 
+    /// Each variable that the term reads, and the span of the bits that it reads.
+    pub fn read_bits(self) -> Vec<(Self, Range<u32>)> {
+        let graph = Graph::new(self);
+        let mut read = Vec::from_iter(self.name().map(|_| (self, 0..self.width())));
+        for step in &graph.steps {
+            for variable in step.operands.iter().map(|&place| &graph.steps[place]) {
+                let span = match (&*variable.node, &*step.node) {
+                    (Node::Var(_), Node::Slice(_, low)) => *low..low + step.term.width(),
+                    (Node::Var(_), _) => 0..variable.term.width(),
+                    _ => continue,
+                };
+                match read.iter_mut().find(|(other, _)| *other == variable.term) {
+                    Some((_, known)) => *known = known.start.min(span.start)..known.end.max(span.end),
+                    None => read.push((variable.term, span)),
+                }
+            }
+        }
+        read
+    }
+
     /// The same term over new variables, which lack the bits that it never reads. Terms that differ
     /// only in those then print alike.
     pub fn without_unread_bits(self) -> Self {
-        let graph = Graph::new(self);
-        let mut read = FxHashMap::<Self, (u32, u32)>::default();
-        for step in &graph.steps {
-            for variable in step.operands.iter().map(|&place| &graph.steps[place]) {
-                let range = match (&*variable.node, &*step.node) {
-                    (Node::Var(_), Node::Slice(_, low)) => (*low, low + step.term.width()),
-                    (Node::Var(_), _) => (0, variable.term.width()),
-                    _ => continue,
-                };
-                let known = read.entry(variable.term).or_insert(range);
-                *known = (known.0.min(range.0), known.1.max(range.1));
-            }
+        let cut = self.read_bits().into_iter().filter(|(variable, span)| span.end - span.start < variable.width());
+        let parts = cut.map(|(variable, span)| {
+            let part = Self::var(&format!("{variable:?}[{span:?}]"), span.end - span.start);
+            (variable, Self::zero(variable.width()).splice(span.start, part))
+        });
+        self.substitute(&FxHashMap::from_iter(parts))
+    }
+
+    /// The two sides, if this is an equation of words.
+    pub fn as_equation(self) -> Option<(Self, Self)> {
+        match *self.node() {
+            Node::Equal(a, b) => Some((a, b)),
+            _ => None,
         }
-        graph.rewrite(|term| {
-            let &(low, end) = read.get(&term).filter(|(low, end)| end - low < term.width())?;
-            let part = Self::var(&format!("{}[{low}..{end}]", term.name()?), end - low);
-            Some(Self::zero(term.width()).splice(low, part))
-        })
     }
 
     /// The variables that occur in the term.
