@@ -44,6 +44,9 @@ macro_rules! shared_methods {
         fn sign_bits(&mut self, value: Value) -> u64 {
             $crate::glue::Analyses::known_bits(self, value).sign_bits.into()
         }
+        fn has_spare_signs(&mut self, value: Value, count: u64) -> bool {
+            u64::from($crate::glue::Analyses::known_bits(self, value).sign_bits) > count
+        }
 
         #[inline(always)]
         fn rule_enabled(&mut self, _rule: usize) -> bool {
