@@ -15,6 +15,7 @@ use prelude::Prelude;
 const ROUNDS: usize = 150;
 
 /// The real helpers, from the macro that Cranelift puts in each of its ISLE contexts.
+#[allow(dead_code, reason = "only the helpers that have a model are called")]
 mod prelude {
     use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
     use cranelift_codegen::ir::immediates::*;

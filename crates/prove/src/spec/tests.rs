@@ -44,7 +44,7 @@ impl Reader<'_> {
             }
             "Value" => {
                 let value = ir::Value::from_u32(word[1..].parse().expect("a value's number"));
-                let (id, bits) = (run.new_value(&[self.dfg.value_type(value)]), self.meaning(run, value)?);
+                let (bits, id) = (self.meaning(run, value)?, run.new_value(&[self.dfg.value_type(value)]));
                 run.set_bits(id, bits)?;
                 Val::Value(id)
             }
@@ -78,7 +78,11 @@ impl Reader<'_> {
 
     /// `value` in terms of parameters, memory and whatever has no model.
     fn meaning(&mut self, run: &mut Run, value: ir::Value) -> Step<Term> {
-        let (dfg, value) = (self.dfg, self.dfg.resolve_aliases(value));
+        let dfg = self.dfg;
+        if !dfg.value_is_real(value) {
+            // It was replaced after the call, and its definition is lost.
+            return Err(Stop::NoMatch);
+        }
         let plain = |value| clif::Type::vector(dfg.value_type(value).lane_bits(), dfg.value_type(value).lane_count());
         if let Some(&bits) = self.meanings.get(&value) {
             return Ok(bits);
@@ -195,7 +199,7 @@ fn each_helper_meets_its_spec() {
                         &call,
                         &compiled.optimized.dfg,
                     ) {
-                        Ok(true) => return drop(uncalled.take(call.term)),
+                        Ok(true) => return uncalled.retain(|&term| term != call.term),
                         Err(Stop::Refuted(fault)) => fault.problem,
                         Err(Stop::Unsupported(what)) => what,
                         _ => return,
