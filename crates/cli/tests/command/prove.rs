@@ -52,8 +52,8 @@ fn what_has_no_model_is_not_proved() {
 
 #[test]
 fn a_time_out_is_not_a_proof() {
-    let rule = "(rule hard (simplify_skeleton (udiv x (iconst_u $I64 3)))
-        (ushr $I64 (umulhi $I64 x (iconst_u $I64 0xaaaa_aaaa_aaaa_aaab)) (iconst_u $I8 1)))";
+    let rule = "(rule hard (simplify (imul ty @ $I64 x y))
+        (iadd ty (imul ty (band ty x y) (bor ty x y)) (imul ty (band ty x (bnot ty y)) (band ty (bnot ty x) y))))";
     prove(&Folder::with(""), rule, "--timeout 1").expect(1, &["not proved  hard", "timed out", "open at: i64"]);
 }
 

@@ -211,3 +211,21 @@ fn each_helper_meets_its_spec() {
     }
     assert!(uncalled.is_empty(), "no filetest gets a result from {uncalled:?}");
 }
+
+#[test]
+fn a_wrong_answer_is_noticed() {
+    let text = "function %f(i8) -> i32 {\nblock0(v0: i8):\nv1 = uextend.i32 v0\nreturn v1\n}";
+    let file = shiftfold_harness::ClifFile::parse("a.clif", text).unwrap();
+    let programs = built_programs().unwrap();
+    let (program, term, spec) = promising(&programs)["known_zeros"];
+    let is_refuted = |zeros: u32| {
+        let call = Call { term: "known_zeros", args: "(v1,)".into(), result: zeros.to_string() };
+        let solver = Solver::new(&SolverConfig::find(None).unwrap());
+        let (mut judge, mut trail) = (Judge::new(solver, Arc::default(), Duration::ZERO, None), Trail::default());
+        let outcome =
+            check(&mut Run::new(program, &mut judge, &mut trail), term, spec, &call, &file.functions[0].ir.dfg);
+        matches!(outcome, Err(Stop::Refuted(_)))
+    };
+    assert!(!is_refuted(0xffff_ff00));
+    assert!(is_refuted(0xffff_ff80));
+}
