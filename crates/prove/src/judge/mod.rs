@@ -106,6 +106,7 @@ impl Judge {
 
     fn give_up(&mut self, ty: Option<Type>, reason: String) -> Finding {
         self.too_wide = self.too_wide.min(ty.map_or(0, Type::lane_bits));
+        let reason = if self.is_excused(ty) { "it is too hard at this width" } else { &reason };
         self.leave_open(ty, format!("the solver gave up: {reason}"));
         Finding::Unknown
     }
@@ -143,7 +144,12 @@ impl Judge {
 
     fn solve(&mut self, formula: Term, ty: Option<Type>, wanted: Wanted) -> Result<Answer, SolverError> {
         let is_hopeless = self.is_excused(ty) || ty.map_or(0, Type::lane_bits) >= self.too_wide;
-        let timeout = if is_hopeless { BRIEF.min(self.timeout) } else { self.timeout };
+        if is_hopeless {
+            // Once the type is open, only a counterexample among the solver's samples would be news.
+            let is_open = self.open.iter().any(|(other, _)| *other == ty);
+            return self.solver.check(formula, if is_open { Duration::ZERO } else { BRIEF.min(self.timeout) });
+        }
+        let timeout = self.timeout;
         if wanted == Wanted::Proof
             && let Some(weaker) = formula.weakened_to_single_bits()
             && self.solver.check(weaker, (timeout / 4).min(SINGLE_BITS))? == Answer::Unsat
