@@ -69,10 +69,10 @@ pub(crate) mod testing {
                     Opcode::Sshr => (signed >> k) as u64,
                     Opcode::Rotl => x << k | x.unbounded_shr(w - k),
                     Opcode::Rotr => x >> k | x.unbounded_shl(w - k),
-                    opcode => panic!("{opcode} is not evaluated"),
+                    opcode => core::panic!("{opcode} is not evaluated"),
                 }
             }
-            (def, None) => panic!("{def:?} is not evaluated"),
+            (def, None) => core::panic!("{def:?} is not evaluated"),
         };
         result & u64::MAX >> (64 - w)
     }

@@ -69,7 +69,7 @@ fn evaluate(opcode: Opcode, w: u32, x: u128, y: u128) -> Option<u128> {
         Opcode::Sshr => (sx >> k) as u128,
         Opcode::Rotl => x << k | x.unbounded_shr(w - k),
         Opcode::Rotr => x >> k | x.unbounded_shl(w - k),
-        _ => panic!("{opcode} has a transfer function and no test"),
+        _ => core::panic!("{opcode} has a transfer function and no test"),
     };
     Some(result & low_mask(w))
 }

@@ -6,11 +6,15 @@ pub(crate) const ALL: &[Change] = &[
     Change {
         reason: "under `include!`, an exported macro cannot be reached by path from its own crate",
         edits: &[
-            Edit::replace("lib.rs", "#[macro_export]\nmacro_rules! trace {", "\nmacro_rules! trace {"),
+            Edit::replace(
+                "lib.rs",
+                "#[macro_export]\nmacro_rules! trace {",
+                "#[allow(unused_macros)]\nmacro_rules! trace {",
+            ),
             Edit::replace(
                 "lib.rs",
                 "#[macro_export]\nmacro_rules! trace_log_enabled {",
-                "\nmacro_rules! trace_log_enabled {",
+                "#[allow(unused_macros)]\nmacro_rules! trace_log_enabled {",
             ),
             Edit::replace("isle_prelude.rs", "#[macro_export]", ""),
             Edit::append("isle_prelude.rs", "pub(crate) use isle_common_prelude_methods;"),

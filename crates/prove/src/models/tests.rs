@@ -28,6 +28,7 @@ mod prelude {
     type ValueArray3 = [Value; 3];
     type BlockArray2 = [BlockCall; 2];
 
+    #[allow(clippy::unused_unit, reason = "in Cranelift's macro")]
     pub(super) trait Prelude {
         isle_common_prelude_methods!();
 
