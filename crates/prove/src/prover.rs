@@ -237,6 +237,6 @@ fn conclude(program: &Program, target: &Target, findings: &[&Findings]) -> Proof
         proved_types: names(&|ty| !is_refuted && matches(ty) && !is_open(ty)),
         cases: findings.iter().map(|findings| findings.cases).sum(),
         queries: findings.iter().map(|findings| findings.queries).sum(),
-        seconds: findings.iter().map(|findings| findings.seconds).sum(),
+        seconds: findings.iter().fold(0.0, |sum, findings| sum + findings.seconds),
     }
 }
