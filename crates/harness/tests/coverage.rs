@@ -41,14 +41,14 @@ fn gaps_are_noticed() {
              set opt_level=speed
              function %f(i32, i32) -> i32 {{
              block0(v0: i32, v1: i32):
-                 v2 = sshr v0, v1
-                 v3 = iconst.i32 31
-                 v4 = ushr v2, v3
+                 v2 = bnot v0
+                 v3 = sshr v2, v1
+                 v4 = bnot v3
                  return {result}
              }}
              {run_line}"
         );
-        measure(&[ClifFile::parse("sign.clif", &text).unwrap()]).into_iter().max().unwrap()
+        measure(&[ClifFile::parse("complements.clif", &text).unwrap()]).into_iter().max().unwrap()
     };
     let run_line = "; run: %f(0, 0) == 0";
     assert_eq!(best("v4", "test run", run_line), Coverage::Covered);

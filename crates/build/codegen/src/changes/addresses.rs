@@ -106,6 +106,15 @@ pub(super) const MERGED_LOADS: Change = Change {
         self.lower_ctx.sink_inst(load.inst);
         amode",
         ),
+        // Such an address may now be a stack slot's, at any offset, and SSE faults on an unaligned operand.
+        Edit::replace(
+            "isa/x64/inst/args.rs",
+            "&SyntheticAmode::IncomingArg { .. }
+            | SyntheticAmode::SlotOffset { .. }
+            | SyntheticAmode::ConstantOffset { .. } => true,",
+            "SyntheticAmode::SlotOffset { .. } => false,
+            SyntheticAmode::IncomingArg { .. } | SyntheticAmode::ConstantOffset { .. } => true,",
+        ),
         Edit::replace("isa/x64/lower/isle.rs", "is_mergeable_load, lower_to_amode};", "is_mergeable_load};"),
         Edit::before("isa/x64/lower.rs", "fn lower_to_amode(", "#[allow(dead_code)]\n"),
     ],
