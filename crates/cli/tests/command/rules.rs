@@ -19,6 +19,13 @@ fn every_form_lists_every_rule() {
 }
 
 #[test]
+fn the_reference_is_current() {
+    let markdown = Folder::with("").run("rules --markdown").stdout;
+    let is_current = markdown == include_str!("../../../../docs/rules.md");
+    assert!(is_current, "run: cargo run -q -- rules --markdown > docs/rules.md");
+}
+
+#[test]
 fn a_name_narrows_the_list() {
     let listed = |name: &str| Folder::with("").run(&format!("rules --json {name}")).json().as_array().unwrap().len();
     assert_eq!(listed(RULES[0].name), 1);
