@@ -94,9 +94,9 @@ fn cranelifts_shift_rules_are_refuted_until_they_are_patched() {
         ["`iconst.i8x8()`", "`ireduce.i16(i8)`"].map(|node| format!("it builds the ill-typed node {node}"));
     assert_eq!(problems, [&small_vector, &small_vector, &pair, &pair]);
     assert_eq!(proofs.iter().filter(|proof| !proof.is_accepted()).count(), 4);
-    for Counterexample { filetest, .. } in proofs.iter().filter_map(counterexample).skip(2) {
-        assert!(failures(filetest, true) > 0, "stock passes {filetest}");
-        assert_eq!(failures(filetest, false), 0, "{filetest}");
-    }
+    // Of the unsigned pair, extraction prefers a mask to the ill-typed nodes, so only the signed one shows.
+    let Counterexample { filetest, .. } = proofs.iter().filter_map(counterexample).nth(2).unwrap();
+    assert!(failures(filetest, true) > 0, "stock passes {filetest}");
+    assert_eq!(failures(filetest, false), 0, "{filetest}");
     assert_accepted(&prove(Rules::Built, &["src/opts/shifts.isle"]));
 }
