@@ -6,6 +6,7 @@ mod bit_fields;
 mod bit_tests;
 mod memory;
 mod narrow_rotates;
+mod pulley_wide_logic;
 mod shared_insts;
 mod shift_pairs;
 
@@ -27,4 +28,5 @@ pub(crate) const ALL: &[Change] = &[
     narrow_rotates::PULLEY,
     memory::FOLD_ACCESSES,
     shared_insts::HOOK,
+    pulley_wide_logic::WIDE_LOGIC,
 ];
