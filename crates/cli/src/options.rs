@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use shiftfold_harness::{Compiler, Cpu, DEFAULT_TIMEOUT, OptLevel, RuleSet, TargetOptions};
+use shiftfold_harness::internals::{Compiler, DEFAULT_TIMEOUT};
+use shiftfold_harness::{Cpu, OptLevel, RuleSet, TargetOptions};
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
@@ -25,7 +26,10 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn options(&self) -> TargetOptions {
-        TargetOptions { cpu: self.cpu.clone(), opt_level: self.opt_level }
+        let mut options = TargetOptions::default();
+        options.cpu = self.cpu.clone();
+        options.opt_level = self.opt_level;
+        options
     }
 }
 

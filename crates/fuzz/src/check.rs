@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
+use shiftfold_harness::Target;
 use shiftfold_harness::compare::internals::{Replay, Trials};
 use shiftfold_harness::compare::{Mismatch, Status};
-use shiftfold_harness::{CompileError, Compiled, Compiler, Program, RunLine, Target};
+use shiftfold_harness::internals::{CompileError, Compiled, Compiler, Program, RunLine};
 
 /// No BMI; BMI1 alone; BMI1 and BMI2; both with AMD's tuning.
 const X86_CPUS: [&str; 4] = ["x86_64", "x86_64 btver2", "x86_64 haswell", "x86_64 znver3"];

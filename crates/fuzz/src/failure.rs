@@ -3,7 +3,8 @@
 use std::mem::discriminant;
 
 use cranelift_codegen::ir::{Function, Opcode};
-use shiftfold_harness::{ClifFile, Compiler, RULES, RuleSet, Target};
+use shiftfold_harness::internals::{Compiler, RULES};
+use shiftfold_harness::{ClifFile, RuleSet, Target};
 
 use crate::check::{Case, Checker, Fault, INPUTS};
 use crate::program::{Node, Program};

@@ -1,6 +1,8 @@
 //! Generates shift-heavy functions, runs shiftfold's code for them against Cranelift's interpreter,
 //! and shrinks what differs.
 //!
+//! Not a stable interface: it serves the `shiftfold` command.
+//!
 //! ```
 //! let mut options = shiftfold_fuzz::Options::default();
 //! options.count = 5;
@@ -20,7 +22,8 @@ mod tests;
 
 use std::collections::HashMap;
 
-use shiftfold_harness::{ClifFile, Compiler, RULES, parallel_for_each, parallel_map};
+use shiftfold_harness::ClifFile;
+use shiftfold_harness::internals::{Compiler, RULES, parallel_for_each, parallel_map};
 
 use self::check::{Case, Checked, Checker, Fault, INPUTS};
 pub use self::failure::Failure;

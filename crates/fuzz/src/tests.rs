@@ -2,7 +2,8 @@ use std::path::Path;
 
 use cranelift_codegen::ir::{Function, InstructionData, Opcode, types};
 use cranelift_codegen::settings;
-use shiftfold_harness::{ClifFile, CompileError, Compiler};
+use shiftfold_harness::ClifFile;
+use shiftfold_harness::internals::{CompileError, Compiler};
 
 use crate::check::Checker;
 use crate::generate::Generator;

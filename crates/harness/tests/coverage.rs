@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use cranelift_codegen::ir::{Function, Inst, Opcode, Value};
-use shiftfold_harness::{ClifFile, Compiled, Compiler, RULES, RuleSet, load, parallel_map};
+use shiftfold_harness::internals::{Compiled, Compiler, RULES, parallel_map};
+use shiftfold_harness::{ClifFile, RuleSet, load};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Coverage {

@@ -4,7 +4,8 @@
 
 use cranelift_codegen::data_value::DataValue;
 use cranelift_codegen::ir::{TrapCode, Type};
-use shiftfold_harness::{ClifFile, Compiler, DEFAULT_TIMEOUT, Outcome, Program, Target, sandbox};
+use shiftfold_harness::internals::{Compiler, DEFAULT_TIMEOUT, Outcome, Program, sandbox};
+use shiftfold_harness::{ClifFile, Target};
 
 const OPCODES: [&str; 4] = ["udiv", "urem", "sdiv", "srem"];
 

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use shiftfold_harness::filetest::{self, Options};
-use shiftfold_harness::{ClifFile, find_files};
+use shiftfold_harness::ClifFile;
+use shiftfold_harness::internals::filetest::{self, Options};
+use shiftfold_harness::internals::find_files;
 
 fn main() -> ExitCode {
     // Failures then name files as `shiftfold test` does from the root.

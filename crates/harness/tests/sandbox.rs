@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use cranelift_codegen::data_value::DataValue::{I8, I64};
 use cranelift_codegen::ir::TrapCode;
-use shiftfold_harness::{ClifFile, Compiler, DEFAULT_TIMEOUT, Outcome, Program, Target, parallel_map, sandbox};
+use shiftfold_harness::internals::{Compiler, DEFAULT_TIMEOUT, Outcome, Program, parallel_map, sandbox};
+use shiftfold_harness::{ClifFile, Target};
 
 const DIVIDE: &str = "function %divide(i64, i64) -> i64 {
     block0(v0: i64, v1: i64):

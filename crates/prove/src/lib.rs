@@ -1,5 +1,7 @@
 //! Proves ISLE rules with an SMT solver, from the source that is compiled.
 //!
+//! Not a stable interface: it serves the `shiftfold` command.
+//!
 //! ```no_run
 //! use shiftfold_prove::{Options, Prover};
 //!

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use shiftfold::tooling::RULES;
-use shiftfold_harness::filetest;
+use shiftfold_harness::internals::filetest;
 use shiftfold_prove::{Counterexample, Options, Proof, Prover, Rules, Verdict};
 
 fn prove(rules: Rules, names: &[&str]) -> Vec<Proof> {
@@ -72,7 +72,11 @@ fn failures(text: &str, stock: bool) -> usize {
     let file = tempfile::NamedTempFile::with_suffix(".clif").unwrap();
     fs::write(&file, text).unwrap();
     let files = shiftfold_harness::load(&[file.path().into()]).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let compiler = if stock { shiftfold_harness::Compiler::Stock } else { shiftfold_harness::Compiler::ours() };
+    let compiler = if stock {
+        shiftfold_harness::internals::Compiler::Stock
+    } else {
+        shiftfold_harness::internals::Compiler::ours()
+    };
     filetest::run(&files[0], &filetest::Options { compiler, ..Default::default() }).unwrap().failed.len()
 }
 

@@ -2,6 +2,8 @@
 //!
 //! The rule prover and the machine-code validator share these definitions.
 //!
+//! Not a stable interface: it serves the `shiftfold` command.
+//!
 //! ```
 //! use std::time::Duration;
 //! use shiftfold_semantics::{Answer, Solver, SolverConfig, Term};

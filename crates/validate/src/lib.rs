@@ -2,6 +2,8 @@
 //!
 //! The CLIF and the bytes are executed symbolically from one initial state. The solver then looks
 //! for an input on which they differ in results, final memory or traps.
+//!
+//! Not a stable interface: it serves the `shiftfold` command.
 
 mod abi;
 mod behaviour;
@@ -16,7 +18,8 @@ use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
 use serde::Serialize;
-use shiftfold_harness::{Compiled, Target};
+use shiftfold_harness::Target;
+use shiftfold_harness::internals::Compiled;
 use shiftfold_semantics::{Solver, SolverError, Term, with_fresh_terms};
 
 pub use counterexample::{Argument, Counterexample, Region};

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use shiftfold_harness::{Compiler, RULES, Target, load};
+use shiftfold_harness::internals::{Compiler, RULES};
+use shiftfold_harness::{Target, load};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 

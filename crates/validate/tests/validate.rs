@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
-use shiftfold_harness::{ClifFile, Compiled, Compiler, OptLevel, Target, TargetOptions};
+use shiftfold_harness::internals::{Compiled, Compiler};
+use shiftfold_harness::{ClifFile, OptLevel, Target, TargetOptions};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
@@ -66,7 +67,9 @@ fn right_code_is_proved() {
     let file = ClifFile::parse("right.clif", include_str!("right.clif")).unwrap();
     let mut solver = Solver::new(&SolverConfig::find(None).unwrap());
     for level in [OptLevel::None, OptLevel::Speed] {
-        for target in file.targets(&TargetOptions { cpu: None, opt_level: Some(level) }).unwrap() {
+        let mut options = TargetOptions::default();
+        options.opt_level = Some(level);
+        for target in file.targets(&options).unwrap() {
             for function in &file.functions {
                 let compiled = Compiler::ours().compile(&function.ir, &target).unwrap();
                 let verdict = validate(&function.ir, &compiled, &target, &mut solver, PATIENCE).unwrap();
@@ -210,7 +213,7 @@ fn what_is_not_modelled_is_named() {
 #[test]
 fn proved_mutants_run_as_the_original() {
     use cranelift_codegen::data_value::DataValue::{I16, I64};
-    use shiftfold_harness::{Program, sandbox};
+    use shiftfold_harness::internals::{Program, sandbox};
 
     let body = "v2 = sextend.i64 v1; v3 = rotl v0, v1; v4 = icmp slt v2, v0; v5 = select v4, v3, v2; v6 = iadd v5, v0; return v6";
     let mut subject = Subject::new("i64, i16", "-> i64", body);

@@ -1,7 +1,8 @@
 //! `shiftfold rules`.
 
 use serde_json::json;
-use shiftfold_harness::{Rule, RuleSet};
+use shiftfold_harness::RuleSet;
+use shiftfold_harness::internals::Rule;
 
 use super::Status;
 use crate::output::{self, BOLD, DIM, GOOD, count, outln};

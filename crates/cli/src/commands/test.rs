@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use serde::Serialize;
-use shiftfold_harness::filetest::{self, Finding, Options, Report};
-use shiftfold_harness::{ClifFile, InputError, find_files, parallel_for_each};
+use shiftfold_harness::internals::filetest::{self, Finding, Options, Report};
+use shiftfold_harness::internals::{find_files, parallel_for_each};
+use shiftfold_harness::{ClifFile, InputError};
 
 use super::Status;
 use crate::options::{CompilerArgs, TargetArgs, TimeoutArgs};

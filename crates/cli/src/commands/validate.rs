@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
-use shiftfold_harness::{ClifFile, ClifFunction, CompileError, Compiler, InputError, Target, load, parallel_for_each};
+use shiftfold_harness::internals::{ClifFunction, CompileError, Compiler, parallel_for_each};
+use shiftfold_harness::{ClifFile, InputError, Target, load};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
@@ -145,7 +146,7 @@ impl Job<'_> {
             }
             Err(error @ CompileError::Invalid(_)) => {
                 let message = format!("{}: {error}", function.name());
-                return Err(InputError { file: file.name.clone(), line: Some(function.line), message }.into());
+                return Err(InputError::new(&file.name, Some(function.line), message).into());
             }
             Err(error) => (Verdict::Unsupported { reason: format!("it does not compile: {error}") }, Vec::new()),
         };

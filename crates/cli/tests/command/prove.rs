@@ -1,6 +1,6 @@
 //! `shiftfold prove`.
 
-use shiftfold_harness::RULES;
+use shiftfold_harness::internals::RULES;
 
 use crate::support::{Folder, Ran};
 

@@ -1,6 +1,6 @@
 //! `shiftfold rules`.
 
-use shiftfold_harness::RULES;
+use shiftfold_harness::internals::RULES;
 
 use crate::support::Folder;
 

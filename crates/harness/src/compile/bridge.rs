@@ -5,6 +5,18 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stock::control::ControlPlane;
 
+// Under the `[patch]` line "stock" would be shiftfold too, and every comparison would find no change.
+const _: () = {
+    let mut version = stock::VERSION.as_bytes();
+    while let [first, rest @ ..] = version {
+        assert!(
+            *first != b'+',
+            "shiftfold-harness needs stock cranelift-codegen: use it in a workspace with no [patch]"
+        );
+        version = rest;
+    }
+};
+
 const ALIKE: &str = "both compilers serialize their types alike";
 
 pub(super) fn to_ours(function: &stock::ir::Function) -> shiftfold::ir::Function {

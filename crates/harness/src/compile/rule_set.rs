@@ -27,11 +27,13 @@ impl RuleSet {
     }
 
     /// Every rule but `RULES[index]`.
+    #[doc(hidden)]
     pub fn all_but(index: usize) -> Self {
         Self { disabled: vec![index] }
     }
 
     /// The rules that are on, in the order of [`RULES`].
+    #[doc(hidden)]
     pub fn rules(&self) -> impl Iterator<Item = &'static Rule> {
         let on = (0..RULES.len()).filter(|i| self.disabled.binary_search(i).is_err());
         on.map(|i| &RULES[i])

@@ -16,3 +16,6 @@ pub use host::{Program, Sandbox, sandbox};
 
 /// How much CPU time one call gets unless the user says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// What a run line gets above a narrow argument. Those bits are undefined, so code must not rely on them.
+pub(crate) const JUNK: u64 = 0xa5c3_96e1_5a3c_691e;

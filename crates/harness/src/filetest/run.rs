@@ -2,10 +2,8 @@
 
 use super::Subject;
 use super::check::{Check, Fault, Verdict};
+use crate::execute::JUNK;
 use crate::{ClifFunction, Compiled, Outcome, Program, Target, sandbox};
-
-/// Bits above a narrow argument are undefined, so the code must not rely on them.
-const JUNK: u64 = 0xa5c3_96e1_5a3c_691e;
 
 pub(super) fn test(subject: &Subject) -> Vec<Check> {
     let mut checks = Vec::new();

@@ -29,8 +29,10 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 #[derive(Clone, Debug)]
 pub struct ClifFile {
     /// The path as the user gave it, or `<stdin>`.
+    #[doc(hidden)]
     pub name: String,
     /// In the file's order.
+    #[doc(hidden)]
     pub functions: Vec<ClifFunction>,
     pub(crate) path: Option<PathBuf>,
     /// Exactly as read, so that blessing can put back what it does not change.
@@ -120,6 +122,7 @@ impl ClifFile {
     }
 
     /// One target for each `target` line, with Cranelift's defaults, as filetests have them.
+    #[doc(hidden)]
     pub fn test_targets(&self, options: &TargetOptions) -> Result<Vec<Target>, InputError> {
         self.targets_with(Defaults::Cranelift, options)
     }
@@ -134,6 +137,7 @@ impl ClifFile {
     }
 
     /// The function at `index`, followed by those that it calls, directly or not.
+    #[doc(hidden)]
     pub fn with_callees(&self, index: usize) -> Vec<&ClifFunction> {
         let mut found = vec![index];
         let mut seen = HashSet::from([index]);
@@ -148,6 +152,7 @@ impl ClifFile {
     }
 
     /// Whether the header has the line `test KIND`.
+    #[doc(hidden)]
     pub fn has_test(&self, kind: &str) -> bool {
         self.header.has_test(kind)
     }

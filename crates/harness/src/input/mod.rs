@@ -17,6 +17,7 @@ pub use run_line::{Expected, RunLine, parse_arguments};
 
 /// Input that cannot be read or understood.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct InputError {
     /// The file as the user named it, or `<stdin>`.
     pub file: String,
@@ -27,7 +28,8 @@ pub struct InputError {
 }
 
 impl InputError {
-    pub(crate) fn new(file: &str, line: Option<usize>, message: impl fmt::Display) -> Self {
+    #[doc(hidden)]
+    pub fn new(file: &str, line: Option<usize>, message: impl fmt::Display) -> Self {
         Self { file: file.to_owned(), line, message: message.to_string() }
     }
 }
@@ -46,7 +48,7 @@ impl std::error::Error for InputError {}
 /// A line number and what is wrong there.
 type LineError = (usize, String);
 
-/// Reads and parses everything that [`find_files`] finds.
+/// Reads CLIF files. A folder stands for the `.clif` files under it, and `-` for standard input.
 pub fn load(paths: &[PathBuf]) -> Result<Vec<ClifFile>, InputError> {
     let files = find_files(paths)?;
     files.iter().map(|path| ClifFile::read(path)).collect()

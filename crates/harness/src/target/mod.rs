@@ -13,8 +13,9 @@ use target_lexicon::Architecture;
 
 pub(crate) use spec::{Defaults, TargetSpec, check_setting};
 
-/// Overrides for what a file says, or leaves unsaid.
+/// Overrides for what a file says, or leaves unsaid. Start from the default and set fields.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct TargetOptions {
     /// Replaces the flags of every x86-64 target.
     pub cpu: Option<Cpu>,
@@ -27,9 +28,9 @@ pub struct TargetOptions {
 pub struct Cpu(Vec<String>);
 
 impl FromStr for Cpu {
-    type Err = String;
+    type Err = TargetError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, TargetError> {
         let words = text.split([',', ' ']).filter(|word| !word.is_empty());
         let cpu = Self(words.map(str::to_owned).collect());
         let options = TargetOptions { cpu: Some(cpu.clone()), opt_level: None };
@@ -39,9 +40,21 @@ impl FromStr for Cpu {
             Err(cause) => cause,
         };
         let presets = spec::x86_64_presets().join(", ");
-        Err(format!("{cause}\nThe presets are: {presets}"))
+        Err(TargetError(format!("{cause}\nThe presets are: {presets}")))
     }
 }
+
+/// An architecture, preset or setting that Cranelift does not know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TargetError(String);
+
+impl fmt::Display for TargetError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for TargetError {}
 
 /// A target, ready for both compilers. Cheap to clone.
 #[derive(Clone)]
@@ -61,23 +74,27 @@ impl Target {
 
     /// From the words of a `target` line, taken literally, and those of `set` lines. Unless
     /// `settings` say otherwise, the level is `speed` and signatures may hold `i128`.
-    pub fn parse(target: &str, settings: &str) -> Result<Self, String> {
+    pub fn parse(target: &str, settings: &str) -> Result<Self, TargetError> {
         let settings = settings.split_whitespace().map(str::to_owned).collect();
-        TargetSpec::new(target.split_whitespace().map(str::to_owned), settings)?
-            .resolve(Defaults::UserSettings, &TargetOptions::default())
+        TargetSpec::new(target.split_whitespace().map(str::to_owned), settings)
+            .and_then(|spec| spec.resolve(Defaults::UserSettings, &TargetOptions::default()))
+            .map_err(TargetError)
     }
 
     /// Whether the x86-64 rules apply.
+    #[doc(hidden)]
     pub fn is_x86_64(&self) -> bool {
         self.0.stock.triple().architecture == Architecture::X86_64
     }
 
     /// The level in force.
+    #[doc(hidden)]
     pub fn opt_level(&self) -> OptLevel {
         self.0.stock.flags().opt_level()
     }
 
     /// Whether this machine can run the target's code, and if not, why.
+    #[doc(hidden)]
     pub fn runnable(&self) -> Result<(), String> {
         host::can_run(self.stock_isa())
     }
@@ -92,6 +109,7 @@ impl Target {
     }
 
     /// The `set` and `target` lines that give this target, each ending in a newline.
+    #[doc(hidden)]
     pub fn header(&self) -> String {
         let sets = self.0.spec.settings.iter().map(|s| format!("set {s}\n"));
         sets.chain([format!("target {self}\n")]).collect()

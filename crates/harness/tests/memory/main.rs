@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use cranelift_codegen::ir::{Endianness, Function};
 use machine::Machine;
 use rand::{Rng, SeedableRng, rngs::StdRng};
-use shiftfold_harness::{ClifFile, Compiler, RULES, Target, compare};
+use shiftfold_harness::internals::{Compiler, RULES};
+use shiftfold_harness::{ClifFile, Target, compare};
 
 const FAMILY: &str = "opt/memory_accesses";
 

@@ -10,7 +10,8 @@ use cranelift_codegen::ir::{self, DataFlowGraph, InstructionData, ValueDef};
 use cranelift_isle::ast::{Spec, SpecExpr};
 use cranelift_isle::sema::{ReturnKind, TermId, TypeId};
 use shiftfold::helper_calls::{Call, record};
-use shiftfold_harness::{Compiler, TargetOptions};
+use shiftfold_harness::TargetOptions;
+use shiftfold_harness::internals::Compiler;
 use shiftfold_semantics::clif::{self, Immediate, IntCC};
 use shiftfold_semantics::{Solver, SolverConfig, Term, with_fresh_terms};
 

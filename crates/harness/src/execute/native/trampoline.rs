@@ -50,8 +50,9 @@ pub(super) fn code(abi: &Abi) -> Result<Rc<[u8]>, String> {
             "opt_level=none enable_verifier=false enable_pinned_reg enable_llvm_abi_extensions={}",
             abi.llvm_extensions
         );
+        let target = Target::parse("x86_64", &settings).map_err(|error| error.to_string())?;
         let code: Rc<[u8]> = Compiler::Stock
-            .compile(&build(signature), &Target::parse("x86_64", &settings)?)
+            .compile(&build(signature), &target)
             .map_err(|error| format!("its signature cannot be called: {error}"))?
             .bytes
             .into();
