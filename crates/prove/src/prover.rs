@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use cranelift_codegen::ir::Type;
 use shiftfold_semantics::{Solver, SolverConfig, SolverError, with_fresh_terms};
 
-use crate::documented::exceptions;
+use crate::documented;
 use crate::explore::{Findings, Job, explore};
 use crate::isle::{Method, Program, Target, built_programs, stock_program, targets, user_programs};
 use crate::judge::{Cache, Judge};
@@ -197,7 +197,7 @@ fn documented_widths(program: &Program, job: Job) -> Option<Vec<u32>> {
     let rule = &program.terms.rules[rule.index()];
     let (name, file) = (program.rule_name(rule.id)?, Path::new(program.file(rule.pos)));
     let is_ours = shiftfold::tooling::RULES.iter().any(|ours| ours.name == name && file.ends_with(ours.file));
-    exceptions().find(|(listed, _)| is_ours && *listed == name).map(|(_, widths)| widths)
+    documented::proved_widths(name).filter(|_| is_ours).map(Vec::from)
 }
 
 fn conclude(program: &Program, target: &Target, findings: &[&Findings]) -> Proof {

@@ -19,7 +19,8 @@ Examples:
   shiftfold prove --rules mine.isle
   shiftfold prove --stock shifts.isle
 
-It exits with 1 if a rule is refuted, can match nothing, or is neither proved nor listed in docs/proving.md.")]
+It exits with 1 if a rule is refuted, can match nothing, or is neither proved nor a documented exception.
+It needs an SMT solver: `pipx install z3-solver`, `apt install z3` or `brew install z3`.")]
 pub struct Args {
     /// Rules or families to prove [default: all]
     #[arg(value_name = "RULE")]
@@ -33,8 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME.isle", conflicts_with = "rules")]
     stock: Option<String>,
 
-    /// The SMT solver: z3, cvc5, bitwuzla or a path [default: z3]
-    #[arg(long)]
+    /// The SMT solver: z3, cvc5, bitwuzla or a path [default: $SHIFTFOLD_SOLVER, or z3]
+    #[arg(long, value_name = "NAME")]
     solver: Option<String>,
 
     /// Give up on a query after this long

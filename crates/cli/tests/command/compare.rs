@@ -1,7 +1,6 @@
 //! `shiftfold compare`.
 
-use crate::fuzz::MISCOMPILED_BY_STOCK;
-use crate::support::{ADD, Folder, SIGN};
+use crate::support::{ADD, Folder, MISCOMPILED_BY_STOCK, SIGN};
 
 #[test]
 fn a_changed_function_is_shown_in_eighty_columns_and_an_unchanged_one_in_a_line() {

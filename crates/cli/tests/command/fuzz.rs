@@ -1,19 +1,6 @@
 //! `shiftfold fuzz`.
 
-use crate::support::{Folder, SIGN};
-
-/// Stock's rule for this pair of shifts uses the amount without wrapping it.
-pub const MISCOMPILED_BY_STOCK: &str = "\
-function %pair(i32) -> i32 {
-block0(v0: i32):
-    v1 = ireduce.i8 v0
-    v2 = iconst.i64 -8
-    v3 = ishl v1, v2
-    v4 = sshr v3, v2
-    v5 = sextend.i32 v4
-    return v5
-}
-";
+use crate::support::{Folder, MISCOMPILED_BY_STOCK, SIGN};
 
 #[test]
 fn a_clean_run_names_the_rules_that_never_fired() {

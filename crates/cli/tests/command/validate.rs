@@ -1,25 +1,12 @@
 //! `shiftfold validate`.
 
-use crate::support::{ADD, Folder, Ran};
-
-/// Stock Cranelift extends from bit 15 here, in place of bit 7.
-const WRONG_IN_STOCK: &str = "\
-function %pair(i32) -> i32 {
-block0(v0: i32):
-    v1 = ireduce.i8 v0
-    v2 = iconst.i64 -8
-    v3 = ishl v1, v2
-    v4 = sshr v3, v2
-    v5 = sextend.i32 v4
-    return v5
-}
-";
+use crate::support::{ADD, Folder, MISCOMPILED_BY_STOCK, Ran};
 
 const LOOP: &str = "function %spin() {\nblock0:\n    jump block1\nblock1:\n    jump block1\n}\n";
 
 #[test]
 fn a_refutation_fails_with_a_counterexample() {
-    let folder = Folder::with(WRONG_IN_STOCK);
+    let folder = Folder::with(MISCOMPILED_BY_STOCK);
     folder.run("validate a.clif").expect(0, &["1 function: 1 proved, 0 refuted"]);
     folder.run("validate --stock a.clif").expect(1, &["REFUTED a.clif:1: %pair", "counterexample:", "argument 0: i32"]);
     folder.run("validate --stock --opt-level none a.clif").expect(0, &["1 proved"]);
@@ -35,7 +22,7 @@ fn what_is_not_proved_is_reported_and_does_not_fail() {
 
 #[test]
 fn json_has_a_verdict_for_each_function() {
-    let folder = Folder::with([ADD, WRONG_IN_STOCK, LOOP].concat());
+    let folder = Folder::with([ADD, MISCOMPILED_BY_STOCK, LOOP].concat());
     let json = folder.run("validate --stock --json --cpu haswell a.clif").expect(1, &[]).json();
     assert_eq!(json["summary"], serde_json::json!({"proved": 1, "refuted": 1, "unsupported": 1, "undecided": 0}));
     let functions = &json["functions"];
@@ -46,7 +33,7 @@ fn json_has_a_verdict_for_each_function() {
 #[test]
 fn bad_input_and_a_missing_solver_are_errors() {
     Folder::with(ADD.replace("-> i32", "-> i64")).run("validate a.clif").expect(2, &["a.clif:1", "%add"]);
-    Folder::with(ADD).run("validate --solver ./absent a.clif").expect(2, &["`./absent`", "Get z3"]);
+    Folder::with(ADD).run("validate --solver ./absent a.clif").expect(2, &["`./absent`", "apt install z3"]);
 }
 
 /// Covers what the proofs of rules take on trust: Rust helpers, encodings and rules in combination.

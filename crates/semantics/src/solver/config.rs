@@ -39,8 +39,8 @@ impl SolverConfig {
         let output = Command::new(&program).arg("--version").stdin(Stdio::null()).output().map_err(|error| {
             SolverError(format!(
                 "cannot run the SMT solver `{name}`: {error}\n\
-                     Get z3 with `scripts/install-solver`, `pip install z3-solver` or \
-                     `apt install z3`, or name a solver with --solver or SHIFTFOLD_SOLVER."
+                 Put z3 on PATH with `pipx install z3-solver`, `apt install z3` or `brew install z3`, \
+                 or name a solver with --solver or SHIFTFOLD_SOLVER."
             ))
         })?;
         let banner = String::from_utf8_lossy(&output.stdout);
