@@ -19,10 +19,12 @@ use commands::{Command, Status};
     version,
     after_help = "\
 Examples:
-  shiftfold compare my.clif          Each function before and after, run and checked
-  shiftfold test filetests           Run filetests
-  shiftfold run my.clif %f 1 0x20    Call one function
-  shiftfold rules                    List the rules
+  shiftfold compare my.clif            Each function before and after, run and checked
+  shiftfold test filetests             Run filetests
+  shiftfold run my.clif %f 1 0x20      Call one function
+  shiftfold rules                      List the rules
+  shiftfold prove --rules mine.isle    Prove your own rules
+  shiftfold export --out patches       Write patches for Wasmtime's repository
 
 Exit status: 0 if all is well, 1 if a test, comparison or proof fails, 2 for bad input or usage."
 )]

@@ -1,6 +1,7 @@
 //! One file a command.
 
 mod compare;
+mod completions;
 mod fuzz;
 mod prove;
 mod rules;
@@ -25,6 +26,7 @@ pub enum Command {
     Prove(prove::Args),
     Validate(validate::Args),
     Fuzz(fuzz::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -37,6 +39,7 @@ impl Command {
             Self::Prove(args) => prove::run(args),
             Self::Validate(args) => validate::run(args),
             Self::Fuzz(args) => fuzz::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

@@ -8,6 +8,7 @@ mod bless;
 mod compare;
 mod filetests;
 mod fuzz;
+mod help;
 mod prove;
 mod rules;
 mod run;
