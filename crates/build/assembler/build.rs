@@ -11,6 +11,8 @@ fn main() -> ExitCode {
         let generated = shiftfold_assembler_meta::generate_rust_assembler(out_dir()?, "assembler.rs");
         let generated = read(&generated)?;
         println!("cargo::metadata=hash={}", hash(source.texts().chain(without_comments(&generated))));
+        println!("cargo::metadata=changes={}/changes/mod.rs", env!("CARGO_MANIFEST_DIR"));
+        println!("cargo::metadata=meta_changes={}", shiftfold_assembler_meta::CHANGES_MODULE);
         Ok(())
     })
 }

@@ -1,89 +1,10 @@
 //! Stages cranelift-codegen-meta with our x86 settings.
 
-use shiftfold_overlay::{Change, Edit, run, stage};
+mod changes;
+
+use shiftfold_overlay::{run, stage};
 use std::process::ExitCode;
 
-const SLOW_ON_AMD: &str = " && has_slow_shld && has_slow_bts";
-
-const CHANGES: &[Change] = &[
-    Change {
-        reason: "BEXTR pays only where it is one micro-op, and Cranelift has no setting for that",
-        edits: &[
-            Edit::before(
-                "isa/x86.rs",
-                "let sse3 = settings.add_preset(",
-                r#"let has_fast_bextr = settings.add_bool(
-        "has_fast_bextr",
-        "BEXTR is as cheap as a shift.",
-        "A tuning, true of AMD cores from Jaguar and Zen on. BEXTR also needs `has_bmi1`.",
-        false,
-    );
-
-    "#,
-            ),
-            Edit::after("isa/x86.rs", "preset!(btver1 && has_avx && has_bmi1", " && has_fast_bextr"),
-            Edit::after(
-                "isa/x86.rs",
-                "sse42 && has_popcnt && has_bmi1 && has_bmi2 && has_lzcnt && has_fma && has_cmpxchg16b",
-                " && has_fast_bextr",
-            ),
-        ],
-    },
-    Change {
-        reason: "Cranelift has no setting for MOVBE",
-        edits: &[
-            Edit::before(
-                "isa/x86.rs",
-                "let has_lzcnt = settings.add_bool(",
-                r#"let has_movbe = settings.add_bool(
-        "has_movbe",
-        "Has support for MOVBE.",
-        "MOVBE: CPUID.01H:ECX.MOVBE[bit 22]. It is used only together with `has_bmi2`.",
-        false,
-    );
-    "#,
-            ),
-            Edit::before("isa/x86.rs", "ivy_bridge && has_avx2", "has_movbe && "),
-            Edit::before("isa/x86.rs", "tremont && has_bmi1", "has_movbe && "),
-            Edit::before("isa/x86.rs", "bdver3 && has_avx2", "has_movbe && "),
-            Edit::before("isa/x86.rs", "sse42 && has_popcnt && has_bmi1", "has_movbe && "),
-            Edit::before("isa/x86.rs", "x86_64_v2 && has_bmi1", "has_movbe && "),
-        ],
-    },
-    Change {
-        reason: "SHLD and BTS with a constant lose to plain code on AMD cores, and Cranelift has no setting for that",
-        edits: &[
-            Edit::before(
-                "isa/x86.rs",
-                "let sse3 = settings.add_preset(",
-                r#"let has_slow_shld = settings.add_bool(
-        "has_slow_shld",
-        "SHLD and SHRD by a constant cost more than two shifts and an OR.",
-        "A tuning, true of AMD cores from Barcelona to Zen 4.",
-        false,
-    );
-    let has_slow_bts = settings.add_bool(
-        "has_slow_bts",
-        "BTS, BTR and BTC take longer than an OR with a constant in memory.",
-        "A tuning, true of AMD cores from Barcelona on.",
-        false,
-    );
-
-    "#,
-            ),
-            // Barcelona, Bobcat, Bulldozer and Zen, from which the other AMD presets derive.
-            Edit::after("isa/x86.rs", "preset!(has_popcnt && has_lzcnt && has_cmpxchg16b", SLOW_ON_AMD),
-            Edit::after("isa/x86.rs", "preset!(ssse3 && has_lzcnt && has_popcnt && has_cmpxchg16b", SLOW_ON_AMD),
-            Edit::after("isa/x86.rs", "preset!(has_lzcnt && has_popcnt && ssse3 && has_cmpxchg16b", SLOW_ON_AMD),
-            Edit::after(
-                "isa/x86.rs",
-                "sse42 && has_popcnt && has_bmi1 && has_bmi2 && has_lzcnt && has_fma && has_cmpxchg16b",
-                SLOW_ON_AMD,
-            ),
-        ],
-    },
-];
-
 fn main() -> ExitCode {
-    run(|| stage("cranelift-codegen-meta", CHANGES).map(drop))
+    run(|| stage("cranelift-codegen-meta", changes::ALL).map(drop))
 }

@@ -1,11 +1,12 @@
 //! Real changes to cranelift-assembler-x64, which upstream could take.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(crate) const ALL: &[Change] = &[NO_BASE, HIGH_BYTES];
 
 const NO_BASE: Change = Change {
     reason: "an address may have a scaled index and no base",
+    role: Role::Supports(&["ImmIndexShift"]),
     edits: &[
         Edit::before(
             "mem.rs",
@@ -83,6 +84,7 @@ const NO_BASE: Change = Change {
 
 const HIGH_BYTES: Change = Change {
     reason: "an instruction that reads a high byte can name only some registers",
+    role: Role::Supports(&["x64_movzhl*", "x64_movh_*"]),
     edits: &[
         Edit::create("high_bytes.rs", include_str!("high_bytes.rs")),
         Edit::before("lib.rs", "mod imm;", "mod high_bytes;\n"),

@@ -27,6 +27,7 @@ fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=src");
     let out = overlay::out_dir()?;
     println!("cargo::rustc-env=ISLE_DIR={}", out.display());
+    announce_sources()?;
 
     let stock = Source::published("cranelift-codegen")?;
     let mut staged = stock.clone();
@@ -49,6 +50,20 @@ fn build() -> Result<()> {
         helper_calls::add_to(&units)?;
     }
     write_version(&out, &staged, &ours)
+}
+
+/// Tells the exporter's build script where our files are, which in a registry is anywhere.
+fn announce_sources() -> Result<()> {
+    println!("cargo::metadata=root={}", env::current_dir()?.display());
+    for (name, module) in [
+        ("codegen", concat!(env!("CARGO_MANIFEST_DIR"), "/src/changes/mod.rs")),
+        ("codegen_meta", meta::CHANGES_MODULE),
+        ("assembler", &env::var("DEP_SHIFTFOLD_ASSEMBLER_CHANGES")?),
+        ("assembler_meta", &env::var("DEP_SHIFTFOLD_ASSEMBLER_META_CHANGES")?),
+    ] {
+        println!("cargo::metadata={name}_changes={module}");
+    }
+    Ok(())
 }
 
 fn has_feature(name: &str) -> bool {

@@ -1,10 +1,11 @@
 //! Edits that only join cranelift-codegen to our crate. Upstream would have no use for them.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(crate) const ALL: &[Change] = &[
     Change {
         reason: "under `include!`, an exported macro cannot be reached by path from its own crate",
+        role: Role::Plumbing,
         edits: &[
             Edit::replace(
                 "lib.rs",
@@ -29,6 +30,7 @@ pub(crate) const ALL: &[Change] = &[
     },
     Change {
         reason: "ISLE calls our Rust helpers as methods of upstream's contexts",
+        role: Role::Plumbing,
         edits: &[
             Edit::after(
                 "opts.rs",
@@ -44,6 +46,7 @@ pub(crate) const ALL: &[Change] = &[
     },
     Change {
         reason: "Wasmtime refuses a target that reports a flag it does not know",
+        role: Role::Plumbing,
         edits: &[Edit::replace(
             "isa/x64/mod.rs",
             "self.x64_flags.iter().collect()",

@@ -1,20 +1,41 @@
 //! Edits to upstream's source, each tied to an anchor so that a changed upstream fails loudly.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 /// Edits that belong together.
 pub struct Change {
     /// Why upstream's source does not do as it is.
     pub reason: &'static str,
+    pub role: Role,
     pub edits: &'static [Edit],
+}
+
+/// How `shiftfold export` sends a change upstream.
+///
+/// A name is a word that exported code mentions: an ISLE term or variant, a module under `src/`, or a Rust method or
+/// field. One that ends in `*` stands for every name that starts so.
+pub enum Role {
+    /// It serves only our build, and is not exported.
+    Plumbing,
+    /// It goes into the first patch that mentions one of these names.
+    Supports(&'static [&'static str]),
+    /// It is a patch of its own.
+    Alone {
+        /// The patch's subject. Changes with one title share a patch.
+        title: &'static str,
+        /// The functions under `filetests/` that show it, by name. Empty if it changes no generated code.
+        tests: &'static [&'static str],
+        /// A patch that mentions one of these names needs it.
+        needed_by: &'static [&'static str],
+    },
 }
 
 /// One edit to a file, which is named from the crate's `src/`.
 pub struct Edit {
-    pub(crate) file: &'static str,
-    anchor: &'static str,
+    pub file: &'static str,
+    pub anchor: &'static str,
     place: Place,
-    text: &'static str,
+    pub text: &'static str,
 }
 
 enum Place {
@@ -22,6 +43,7 @@ enum Place {
     After,
     Instead,
     End,
+    RemoveItem,
     WholeFile,
 }
 
@@ -41,6 +63,11 @@ impl Edit {
         Self { file, anchor, place: Place::Instead, text }
     }
 
+    /// Removes the Rust item that starts with `anchor`, and the comments above it.
+    pub const fn remove(file: &'static str, anchor: &'static str) -> Self {
+        Self { file, anchor, place: Place::RemoveItem, text: "" }
+    }
+
     /// Adds `text` at the end of a file.
     pub const fn append(file: &'static str, text: &'static str) -> Self {
         Self { file, anchor: "", place: Place::End, text }
@@ -52,12 +79,12 @@ impl Edit {
     }
 
     /// The file's new text. `old` is empty where there is no such file.
-    pub(crate) fn apply(&self, old: &str) -> Result<String> {
+    pub fn apply(&self, old: &str) -> Result<String> {
         let Self { anchor, text, .. } = self;
         let new = match self.place {
             Place::Before => format!("{text}{anchor}"),
             Place::After => format!("{anchor}{text}"),
-            Place::Instead => text.to_string(),
+            Place::Instead | Place::RemoveItem => text.to_string(),
             Place::End => {
                 ensure!(!old.is_empty(), "upstream has no such file");
                 return Ok(format!("{old}\n{text}\n"));
@@ -69,8 +96,20 @@ impl Edit {
         };
         let count = old.matches(anchor).count();
         ensure!(count == 1, "this anchor must occur once, and occurs {count} times:\n{anchor}");
-        Ok(old.replacen(anchor, &new, 1))
+        match self.place {
+            Place::RemoveItem => without_item(old, anchor).context("the item at this anchor has no end"),
+            _ => Ok(old.replacen(anchor, &new, 1)),
+        }
     }
+}
+
+/// rustfmt puts an item's closing brace at its indentation, and a blank line between items.
+fn without_item(old: &str, anchor: &str) -> Option<String> {
+    let at = old.find(anchor)?;
+    let line = old[..at].rsplit('\n').next()?;
+    let closing = format!("\n{}}}\n", &line[..line.len() - line.trim_start().len()]);
+    let (start, end) = (old[..at].rfind("\n\n")? + 1, at + old[at..].find(&closing)? + closing.len());
+    Some([&old[..start], &old[end..]].concat())
 }
 
 #[cfg(test)]
@@ -91,6 +130,12 @@ mod tests {
             let error = Edit::after("f", "b", "!").apply(old).unwrap_err();
             assert!(error.to_string().contains(count), "{error}");
         }
+    }
+
+    #[test]
+    fn an_item_goes_with_its_comments() {
+        let old = "use a;\n\n/// Docs.\nfn f() {\n    {\n    }\n}\n\nfn g() {}\n";
+        assert_eq!(Edit::remove("f", "fn f(").apply(old).unwrap(), "use a;\n\nfn g() {}\n");
     }
 
     #[test]

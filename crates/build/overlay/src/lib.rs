@@ -8,7 +8,7 @@ mod locate;
 mod source;
 
 pub use anyhow::Result;
-pub use edit::{Change, Edit};
+pub use edit::{Change, Edit, Role};
 pub use source::Source;
 
 use anyhow::Context;

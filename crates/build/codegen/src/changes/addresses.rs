@@ -1,9 +1,10 @@
 //! x86-64 addresses.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(super) const NO_BASE: Change = Change {
     reason: "an address may have a scaled index and no base",
+    role: Role::Supports(&["ImmIndexShift"]),
     edits: &[
         Edit::before(
             "isa/x64/inst.isle",
@@ -90,6 +91,11 @@ pub(super) const NO_BASE: Change = Change {
 
 pub(super) const MERGED_LOADS: Change = Change {
     reason: "a load that merges into another instruction gets the same address as a plain load",
+    role: Role::Alone {
+        title: "x64: match the address of a merged load in ISLE",
+        tests: &["merged_load_keeps_offset", "merged_load_of_*"],
+        needed_by: &["amode_imm_reg", "to_amode_add"],
+    },
     edits: &[
         Edit::replace(
             "isa/x64/lower/isle.rs",
@@ -116,6 +122,15 @@ pub(super) const MERGED_LOADS: Change = Change {
             SyntheticAmode::IncomingArg { .. } | SyntheticAmode::ConstantOffset { .. } => true,",
         ),
         Edit::replace("isa/x64/lower/isle.rs", "is_mergeable_load, lower_to_amode};", "is_mergeable_load};"),
-        Edit::before("isa/x64/lower.rs", "fn lower_to_amode(", "#[allow(dead_code)]\n"),
+        // Nothing calls these any more.
+        Edit::remove("isa/x64/lower.rs", "fn lower_to_amode("),
+        Edit::remove("isa/x64/lower.rs", "fn matches_small_constant_shift("),
+        Edit::remove("isa/x64/lower.rs", "fn matches_input("),
+        Edit::remove("isa/x64/lower.rs", "fn input_to_imm("),
+        Edit::remove("isa/x64/lower.rs", "fn put_input_in_reg("),
+        Edit::remove("isa/x64/lower.rs", "fn put_input_in_regs("),
+        Edit::replace("machinst/lower.rs", "[Lower::get_input_as_", "[Lower::get_value_as_"),
+        Edit::remove("machinst/lower.rs", "pub fn get_input_as_source_or_const("),
+        Edit::remove("machinst/lower.rs", "pub fn put_input_in_regs("),
     ],
 };

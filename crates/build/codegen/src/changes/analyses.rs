@@ -1,12 +1,13 @@
 //! Gives the mid-end and lowering the analyses that the rules ask.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 const EGRAPH: &str = "egraph/mod.rs";
 const LOWER: &str = "machinst/lower.rs";
 
 pub(super) const KNOWN_BITS: Change = Change {
     reason: "known bits are cached for the length of a pass",
+    role: Role::Supports(&["known_bits"]),
     edits: &[
         Edit::after(
             EGRAPH,
@@ -30,6 +31,7 @@ pub(super) const KNOWN_BITS: Change = Change {
 
 pub(super) const SHARING: Change = Change {
     reason: "a fold that rebuilds a shared operand adds instructions",
+    role: Role::Supports(&["sharing"]),
     edits: &[
         Edit::after(
             EGRAPH,

@@ -1,9 +1,14 @@
 //! x86-64 bit fields, and what their rules ask about uses.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(super) const WIDE_BZHI_COUNT: Change = Change {
     reason: "the `bzhi` rule panics on an i128 amount, which takes two registers",
+    role: Role::Alone {
+        title: "x64: fix two panics on an i128 shift amount",
+        tests: &["low_bits_i128_count", "shared_mask_i128_count"],
+        needed_by: &[],
+    },
     edits: &[Edit::replace(
         "isa/x64/lower.isle",
         "(x64_and ty index (RegMemImm",
@@ -13,6 +18,7 @@ pub(super) const WIDE_BZHI_COUNT: Change = Change {
 
 pub(super) const HIGH_BYTES: Change = Change {
     reason: "an instruction that reads a high byte can name only some registers",
+    role: Role::Supports(&["limited_read_gpr"]),
     edits: &[
         Edit::before(
             "isa/x64/inst/external.rs",
@@ -52,6 +58,7 @@ pub(super) const HIGH_BYTES: Change = Change {
 
 pub(super) const SOLE_USERS: Change = Change {
     reason: "lowering calls a value shared when only a later result is, which would stop most folds in real code",
+    role: Role::Supports(&["sole_users"]),
     edits: &[
         Edit::replace(
             "machinst/lower.rs",

@@ -1,9 +1,10 @@
 //! What the folds of loads and stores need from Cranelift.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(super) const MOVBE: Change = Change {
     reason: "the emitter checks that the target has each instruction's CPU feature",
+    role: Role::Supports(&["x64_movbe*"]),
     edits: &[Edit::before(
         "isa/x64/inst/mod.rs",
         "fn cmpxchg16b(&self) -> bool {",
@@ -13,6 +14,7 @@ pub(super) const MOVBE: Change = Change {
 
 pub(super) const FOLD_ACCESSES: Change = Change {
     reason: "neither mid-end rules nor lowering can narrow or join accesses whose results have several uses",
+    role: Role::Supports(&["memory"]),
     edits: &[Edit::replace(
         "context.rs",
         "self.egraph_pass(isa, ctrl_plane)?;",

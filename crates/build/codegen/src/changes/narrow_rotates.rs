@@ -1,9 +1,14 @@
 //! Lets Pulley lower the 8-bit and 16-bit rotates that the mid-end builds.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(super) const PULLEY: Change = Change {
     reason: "the mid-end builds i8 and i16 rotates, which Pulley could not lower",
+    role: Role::Alone {
+        title: "pulley: lower rotates of i8 and i16",
+        tests: &["narrow_rotates"],
+        needed_by: &["rotl", "rotr"],
+    },
     edits: &[Edit::before(
         "isa/pulley_shared/lower.isle",
         "(rule (lower (rotl $I32 a b))",

@@ -1,9 +1,10 @@
 //! Gives Pulley the bitwise operations on an i128.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 pub(super) const WIDE_LOGIC: Change = Change {
     reason: "a rule may hide i128 logic from the stock fold that would remove it, and Pulley could not lower it",
+    role: Role::Alone { title: "pulley: lower bitwise operations on an i128", tests: &["wide_logic"], needed_by: &[] },
     edits: &[Edit::append(
         "isa/pulley_shared/lower.isle",
         "(decl wide_half (Value usize) XReg)

@@ -1,11 +1,12 @@
 //! Lets several lowering rules share one machine instruction.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 const LOWER: &str = "machinst/lower.rs";
 
 pub(super) const HOOK: Change = Change {
     reason: "one `neg` serves every shift by an amount, and one multiply both halves of a product",
+    role: Role::Supports(&["lowering"]),
     edits: &[
         Edit::replace(
             LOWER,

@@ -1,11 +1,16 @@
 //! Fixes to stock's mid-end rules for two shifts by one amount.
 
-use shiftfold_overlay::{Change, Edit};
+use shiftfold_overlay::{Change, Edit, Role};
 
 const SHIFTS: &str = "opts/shifts.isle";
 
 pub(super) const RAW_AMOUNT: Change = Change {
     reason: "a negative amount made the narrow type of a shift pair the wider one, which miscompiled",
+    role: Role::Alone {
+        title: "cranelift: fix a miscompile of a shift pair with a negative amount",
+        tests: &["negative_amount_*"],
+        needed_by: &[],
+    },
     edits: &[
         Edit::replace(
             SHIFTS,
@@ -22,6 +27,11 @@ pub(super) const RAW_AMOUNT: Change = Change {
 
 pub(super) const SMALL_VECTORS: Change = Change {
     reason: "`fits_in_64` admits small vectors, which have no `iconst`",
+    role: Role::Alone {
+        title: "cranelift: fix a panic on a shift pair of a small vector",
+        tests: &["small_vector_shift_pair*"],
+        needed_by: &[],
+    },
     edits: &[
         Edit::replace(
             SHIFTS,
