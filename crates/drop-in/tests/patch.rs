@@ -7,7 +7,7 @@ use std::process::Command;
 fn a_jit_program_gets_our_code_from_the_patch_line() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/jit");
     let output = Command::new(env!("CARGO"))
-        .args(["run", "--quiet", "--target-dir"])
+        .args(["run", "--quiet", "--example", "jit", "--target-dir"])
         .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("example"))
         .current_dir(example)
         .output()

@@ -9,6 +9,7 @@ mod source;
 
 pub use anyhow::Result;
 pub use edit::{Change, Edit, Role};
+pub use locate::find;
 pub use source::Source;
 
 use anyhow::Context;

@@ -1,4 +1,4 @@
-//! Finds the unpacked source of a published Cranelift crate.
+//! Finds the unpacked source of a published crate.
 
 use crate::UPSTREAM;
 use anyhow::{Context, Result, bail};
@@ -7,47 +7,61 @@ use std::{env, process::Command};
 
 const FOLDER_VARIABLE: &str = "SHIFTFOLD_UPSTREAM";
 
-/// Looks in `SHIFTFOLD_UPSTREAM` or beside the crate being built, then asks Cargo.
+/// The crates that the build edits.
+const STAGED: [&str; 4] =
+    ["cranelift-assembler-x64", "cranelift-assembler-x64-meta", "cranelift-codegen", "cranelift-codegen-meta"];
+
+/// [`find`], for a build script.
 pub(crate) fn published(name: &str) -> Result<PathBuf> {
     println!("cargo::rerun-if-env-changed={FOLDER_VARIABLE}");
+    find(name, UPSTREAM, &crate::out_dir()?.join("locate"))
+}
+
+/// Looks in `SHIFTFOLD_UPSTREAM` or beside the crate being built, then asks Cargo.
+///
+/// An error may advise a command on a manifest in `scratch`, so keep that folder after one.
+pub fn find(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
     if let Some(folder) = env::var_os(FOLDER_VARIABLE).map(PathBuf::from) {
-        return unpacked_in(&folder, name)
-            .with_context(|| format!("{FOLDER_VARIABLE} is {}, which holds no {name} {UPSTREAM}", folder.display()));
+        return unpacked_in(&folder, name, version)
+            .with_context(|| format!("{FOLDER_VARIABLE} is {}, which holds no {name} {version}", folder.display()));
     }
     // A registry and `cargo vendor` both unpack crates side by side.
     let beside = env::var_os("CARGO_MANIFEST_DIR").map(|here| Path::new(&here).join(".."));
-    match beside.and_then(|folder| unpacked_in(&folder, name)) {
+    match beside.and_then(|folder| unpacked_in(&folder, name, version)) {
         Some(dir) => Ok(dir),
-        None => ask_cargo(name),
+        None => ask_cargo(name, version, scratch),
     }
 }
 
-fn unpacked_in(folder: &Path, name: &str) -> Option<PathBuf> {
-    let pinned = format!("name = \"{name}\"\nversion = \"{UPSTREAM}\"");
-    [folder.join(format!("{name}-{UPSTREAM}")), folder.join(name)]
+fn unpacked_in(folder: &Path, name: &str, version: &str) -> Option<PathBuf> {
+    let pinned = format!("name = \"{name}\"\nversion = \"{version}\"");
+    [folder.join(format!("{name}-{version}")), folder.join(name)]
         .into_iter()
         .find(|dir| crate::read(&dir.join("Cargo.toml")).is_ok_and(|text| text.contains(&pinned)))
 }
 
 /// A patched crate is in nobody's lock file, so a manifest of our own has to depend on it.
-fn ask_cargo(name: &str) -> Result<PathBuf> {
-    let manifest = crate::out_dir()?.join("locate/Cargo.toml");
-    crate::write(&manifest.with_file_name("lib.rs"), "")?;
-    crate::write(
-        &manifest,
-        &format!(
-            "[package]\nname = 'locate'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]\n\
-             [dependencies]\n{name} = {{ version = '={UPSTREAM}', default-features = false }}\n"
-        ),
-    )?;
+/// The staged crates go together, so that one `cargo fetch` serves the whole build.
+fn manifest_for(name: &str, version: &str) -> String {
+    let names = if STAGED.contains(&name) { &STAGED[..] } else { &[name] };
+    let pins = names.iter().map(|name| format!("{name} = {{ version = \"={version}\", default-features = false }}\n"));
+    format!(
+        "[package]\nname = \"shiftfold-upstream\"\nedition = \"2024\"\n\n[lib]\npath = \"unused.rs\"\n\n\
+         [dependencies]\n{}\n[workspace]\n",
+        String::from_iter(pins)
+    )
+}
+
+fn ask_cargo(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+    let manifest = scratch.join("Cargo.toml");
+    crate::write(&manifest, &manifest_for(name, version))?;
     let metadata = |flags: &[&str]| {
         Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-            .args(["metadata", "--format-version=1", "--manifest-path"])
-            .arg(&manifest)
+            .args(["metadata", "--format-version=1"])
             .args(flags)
-            .current_dir(crate::out_dir()?)
+            .current_dir(scratch)
             .output()
-            .context("cannot run cargo")
+            .with_context(|| format!("cannot run cargo to get {name} {version}; install it, or set {FOLDER_VARIABLE}"))
     };
     let mut output = metadata(&["--offline"])?;
     if !output.status.success() {
@@ -55,18 +69,31 @@ fn ask_cargo(name: &str) -> Result<PathBuf> {
     }
     if !output.status.success() {
         bail!(
-            "shiftfold needs the source of {name} {UPSTREAM}, and Cargo could not get it:\n{}\n\
-             With a network, run\n    cargo fetch --manifest-path {}\n\
-             or set {FOLDER_VARIABLE} to a folder that holds the unpacked crate.",
+            "shiftfold needs the source of {name} {version}, and Cargo could not get it:\n{}\n\n\
+             With a network, run\n    cargo fetch --manifest-path \"{manifest}\"\n\
+             or, in a project whose dependencies are vendored,\n    cargo vendor --sync \"{manifest}\"\n\
+             Or set {FOLDER_VARIABLE} to a folder that holds the unpacked crates.",
             String::from_utf8_lossy(&output.stderr).trim(),
-            manifest.display(),
+            manifest = manifest.display(),
         );
     }
     let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
     let packages = metadata["packages"].as_array().into_iter().flatten();
     packages
-        .filter(|package| package["name"] == name && package["version"] == UPSTREAM)
+        .filter(|package| package["name"] == name && package["version"] == version)
         .find_map(|package| Path::new(package["manifest_path"].as_str()?).parent())
         .map(PathBuf::from)
-        .with_context(|| format!("Cargo's metadata does not list {name} {UPSTREAM}"))
+        .with_context(|| format!("Cargo's metadata does not list {name} {version}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manifest_for_offline_builds_is_current() {
+        let wanted = manifest_for("cranelift-codegen", UPSTREAM);
+        let kept = crate::read(Path::new("../upstream/Cargo.toml")).unwrap();
+        assert!(kept.ends_with(&wanted), "crates/build/upstream/Cargo.toml should end in:\n{wanted}");
+    }
 }
