@@ -1,11 +1,13 @@
 //! `shiftfold compare`.
 
 mod columns;
+mod llvm;
 mod summary;
 mod text;
 
 use std::path::PathBuf;
 
+use shiftfold_harness::compare::internals::Llvm;
 use shiftfold_harness::compare::{self, Options};
 
 use self::summary::Summary;
@@ -20,6 +22,7 @@ use crate::output;
 Examples:
   shiftfold compare my.clif
   shiftfold compare --cpu znver3 --time my.clif
+  shiftfold compare --llvm my.clif
   shiftfold compare --quiet --without shift_pairs filetests
   cat my.clif | shiftfold compare - --json
 
@@ -38,6 +41,10 @@ pub struct Args {
     /// Measure the speed of both sides
     #[arg(long)]
     time: bool,
+
+    /// Add LLVM's code as a third column (needs opt and llc, 15 or later)
+    #[arg(long)]
+    llvm: bool,
 
     /// The most inputs to generate for a function
     #[arg(
@@ -75,6 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     options.seed = args.seed;
     options.time = args.time;
     options.timeout = args.timeout.timeout;
+    options.llvm = args.llvm.then(Llvm::find).transpose().map_err(|cause| anyhow::anyhow!("--llvm: {cause}"))?;
 
     let files = shiftfold_harness::load(&args.paths)?;
     let mut work = Vec::new();
@@ -87,8 +95,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         (_, true) => Detail::Everything,
         _ => Detail::Changes,
     };
-    let mut printer = Printer::new(detail, args.time);
-    let (mut summary, mut functions, mut invalid) = (Summary::default(), Vec::new(), Vec::new());
+    let mut printer = Printer::new(detail, args.time, args.llvm);
+    let (mut summary, mut functions, mut invalid) = (Summary::new(options.llvm.as_ref()), Vec::new(), Vec::new());
     let progress = output::progress(work.iter().map(|(file, _)| file.functions.len() as u64).sum(), "functions");
     compare::files(&work, &options, |comparison| {
         summary.add(&comparison);

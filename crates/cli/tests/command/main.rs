@@ -6,6 +6,7 @@ mod bad_code;
 mod bad_input;
 mod bless;
 mod compare;
+mod compare_llvm;
 mod filetests;
 mod fuzz;
 mod help;

@@ -33,6 +33,7 @@ mod guarded;
 mod inputs;
 mod judge;
 mod listing;
+mod llvm;
 mod replay;
 mod report;
 #[cfg(all(test, target_arch = "x86_64", target_os = "linux"))]
@@ -52,9 +53,10 @@ use crate::{
     ClifFile, CompileError, Compiled, Compiler, DEFAULT_TIMEOUT, Program, RuleSet, RunLine, Target, parallel_for_each,
 };
 
-/// What `shiftfold-fuzz` builds on. Not a stable interface.
+/// What `shiftfold-fuzz` and the command build on. Not a stable interface.
 #[doc(hidden)]
 pub mod internals {
+    pub use super::llvm::{Costs, Llvm, LlvmSide};
     pub use super::replay::{Replay, show_bits};
     pub use super::trials::{Record, Trials};
 }
@@ -76,11 +78,14 @@ pub struct Options {
     pub time: bool,
     /// The CPU time that one call may take.
     pub timeout: Duration,
+    /// The LLVM that is to compile each function too.
+    #[doc(hidden)]
+    pub llvm: Option<llvm::Llvm>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { rules: RuleSet::default(), inputs: 200, seed: 0, time: false, timeout: DEFAULT_TIMEOUT }
+        Options { rules: RuleSet::default(), inputs: 200, seed: 0, time: false, timeout: DEFAULT_TIMEOUT, llvm: None }
     }
 }
 
@@ -212,7 +217,12 @@ fn compare_batch(
         }
         report(subject, target, builds, verdict, timing)
     });
-    comparisons.collect()
+    let mut comparisons: Vec<_> = comparisons.collect();
+    if let Some(llvm) = &options.llvm {
+        let functions: Vec<_> = subjects.iter().map(|subject| subject.functions[0]).collect();
+        llvm.complete(&mut comparisons, &functions, target);
+    }
+    comparisons
 }
 
 fn report(subject: &Subject, target: &Target, builds: &Builds, verdict: Verdict, timing: Option<Timing>) -> Comparison {
@@ -230,5 +240,6 @@ fn report(subject: &Subject, target: &Target, builds: &Builds, verdict: Verdict,
         rules: ours.map(Compiled::rule_names).unwrap_or_default(),
         verdict,
         timing,
+        llvm: None,
     }
 }

@@ -33,6 +33,10 @@ pub struct Comparison {
     pub verdict: Verdict,
     /// Its speed, if that was asked for and both sides return.
     pub timing: Option<Timing>,
+    /// What LLVM made of it, if that was asked for.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llvm: Option<super::llvm::LlvmSide>,
 }
 
 /// One compiler's output.

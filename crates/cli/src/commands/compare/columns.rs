@@ -1,8 +1,9 @@
-//! Two texts side by side, with their common lines level.
+//! Two texts side by side, with their common lines level, and perhaps a third beside them.
 
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
+use anstream::adapter::strip_str;
 use anstyle::Style;
 use similar::{Algorithm, DiffTag};
 
@@ -16,13 +17,35 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub struct Columns {
     /// The width of one column.
     width: usize,
+    has_third: bool,
     pub text: String,
 }
 
 impl Columns {
-    /// For lines of at most `page_width` characters.
-    pub fn new(page_width: usize) -> Self {
-        Columns { width: (page_width - 5) / 2, text: String::new() }
+    /// For `count` columns in lines of at most `page_width` characters.
+    pub fn new(page_width: usize, count: usize) -> Self {
+        Columns { width: (page_width + 1) / count - 3, has_third: count > 2, text: String::new() }
+    }
+
+    /// Draws rows of the first two columns, and puts the lines of `third` beside them if there is such a column.
+    pub fn beside(&mut self, third: &str, style: Style, draw: impl FnOnce(&mut Self)) {
+        let start = self.text.len();
+        draw(self);
+        if !self.has_third {
+            return;
+        }
+        let drawn = self.text.split_off(start);
+        let left: Vec<_> = drawn.lines().collect();
+        let right: Vec<_> = third.lines().flat_map(|line| wrap(line, self.width)).collect();
+        for index in 0..left.len().max(right.len()) {
+            let left = left.get(index).unwrap_or(&"");
+            self.text.push_str(left);
+            if let Some(right) = right.get(index) {
+                let padding = 2 * self.width + 8 - strip_str(left).to_string().chars().count();
+                let _ = write!(self.text, "{:padding$}{style}{right}{style:#}", "");
+            }
+            self.text.push('\n');
+        }
     }
 
     /// One row, over as many lines as its longer cell needs.
@@ -43,7 +66,7 @@ impl Columns {
 
     pub fn rule(&mut self) {
         let dashes = "-".repeat(self.width);
-        self.row((&dashes, DIM), ' ', (&dashes, DIM));
+        self.beside(&dashes, DIM, |columns| columns.row((&dashes, DIM), ' ', (&dashes, DIM)));
     }
 
     /// Marks rows as `sdiff` does. With `fold`, a long run of common lines is cut short.
@@ -95,7 +118,7 @@ mod tests {
     #[test]
     fn rows_are_marked_and_wrapped() {
         let lines = |text: &str| text.split('/').map(str::to_owned).collect::<Vec<_>>();
-        let mut columns = Columns::new(29);
+        let mut columns = Columns::new(29, 2);
         columns.diff(&lines("gone/same/old/end"), &lines("same/a longer line of 0x123456789abc/end/new"), true);
         let expected = [
             "  gone         <",
@@ -107,6 +130,6 @@ mod tests {
             "  end            end",
             "               > new",
         ];
-        assert_eq!(anstream::adapter::strip_str(&columns.text).to_string(), expected.join("\n") + "\n");
+        assert_eq!(strip_str(&columns.text).to_string(), expected.join("\n") + "\n");
     }
 }

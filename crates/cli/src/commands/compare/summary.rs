@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
+use shiftfold_harness::compare::internals::Llvm;
 use shiftfold_harness::compare::{Comparison, Status};
 
+use super::llvm::Totals;
 use super::text::style_of;
 use crate::output::{BAD, count, outln};
 
@@ -24,6 +26,8 @@ pub struct Summary {
     pub statuses: BTreeMap<Status, usize>,
     /// The geometric mean of the ratios.
     speed_ratio: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    llvm: Option<Totals>,
     #[serde(skip)]
     timed: usize,
     #[serde(skip)]
@@ -37,6 +41,10 @@ struct Size {
 }
 
 impl Summary {
+    pub fn new(llvm: Option<&Llvm>) -> Self {
+        Summary { llvm: llvm.map(Totals::new), ..Summary::default() }
+    }
+
     pub fn add(&mut self, comparison: &Comparison) {
         let status = comparison.verdict.status;
         self.functions += 1;
@@ -50,6 +58,7 @@ impl Summary {
                 total.bytes += listing.bytes;
             }
         }
+        self.llvm.iter_mut().for_each(|totals| totals.add(comparison));
         if let Some(timing) = comparison.timing {
             self.timed += 1;
             let mean = self.speed_ratio.unwrap_or(1.0);
@@ -66,6 +75,7 @@ impl Summary {
         outln!("\n{functions}: {} changed, {} longer, {rules} fired", self.changed, self.longer);
         let instructions = change(self.stock.instructions, self.shiftfold.instructions);
         outln!("instructions {instructions}, bytes {}", change(self.stock.bytes, self.shiftfold.bytes));
+        self.llvm.iter().for_each(Totals::print);
         if let Some(ratio) = self.speed_ratio {
             outln!("speed {ratio:.2}x, the geometric mean over {}", count(self.timed, "function"));
         }

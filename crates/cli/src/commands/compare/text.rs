@@ -4,6 +4,7 @@ use anstyle::Style;
 use shiftfold_harness::compare::{Comparison, Listing, Mismatch, Status, Timing, Verdict};
 
 use super::columns::{Columns, wrap};
+use super::llvm::show_costs;
 use crate::output::{BAD, BOLD, DIM, GOOD, WARN, count, out, outln};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +18,7 @@ pub struct Printer {
     detail: Detail,
     timed: bool,
     width: usize,
+    columns: usize,
     /// The file and target of the last function.
     heading: String,
     /// Whether a blank line must come next, since the last function took several.
@@ -24,17 +26,20 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn new(detail: Detail, timed: bool) -> Self {
+    pub fn new(detail: Detail, timed: bool, with_llvm: bool) -> Self {
+        let columns = 2 + usize::from(with_llvm);
         let terminal = console::Term::stdout().size_checked();
-        let width = terminal.map_or(80, |(_, columns)| usize::from(columns).clamp(60, 120));
-        Printer { detail, timed, width, heading: String::new(), after_block: false }
+        let width = terminal.map_or(40 * columns, |(_, width)| usize::from(width).clamp(60, 60 * columns));
+        Printer { detail, timed, width, columns, heading: String::new(), after_block: false }
     }
 
     pub fn print(&mut self, comparison: &Comparison) {
         let Comparison { name, verdict, .. } = comparison;
+        let cost = comparison.llvm.as_ref().and_then(|llvm| llvm.cost);
+        let behind_llvm = cost.is_some_and(|cost| cost.shiftfold > cost.llvm);
         let shows_code = match self.detail {
             Detail::Lines => false,
-            Detail::Changes => comparison.changed || verdict.mismatch.is_some(),
+            Detail::Changes => comparison.changed || verdict.mismatch.is_some() || behind_llvm,
             Detail::Everything => true,
         };
         let heading = format!("{} ({})", comparison.file, comparison.target);
@@ -57,6 +62,12 @@ impl Printer {
         }
         if shows_code && !comparison.rules.is_empty() {
             self.note(BOLD, "rules", &comparison.rules.join(", "));
+        }
+        if let Some(cost) = cost {
+            self.note(if behind_llvm { WARN } else { BOLD }, "cost", &show_costs(cost));
+        }
+        if let Some(error) = comparison.llvm.as_ref().and_then(|llvm| llvm.error.as_ref()) {
+            self.note(WARN, "LLVM", error);
         }
         let errors = match (&comparison.stock_error, &comparison.shiftfold_error) {
             (Some(stock), Some(ours)) if stock == ours => [Some(("both sides", ours)), None],
@@ -83,12 +94,15 @@ impl Printer {
 
     fn code(&self, comparison: &Comparison) -> String {
         let sides = [&comparison.stock, &comparison.shiftfold];
-        let mut columns = Columns::new(self.width);
-        columns.row(("stock", BOLD), ' ', ("shiftfold", BOLD));
-        for part in [clif_lines, |listing: &Listing| listing.disassembly.lines().map(str::to_owned).collect()] {
+        let llvm = comparison.llvm.clone().unwrap_or_default();
+        let mut columns = Columns::new(self.width, self.columns);
+        columns.beside("LLVM", BOLD, |columns| columns.row(("stock", BOLD), ' ', ("shiftfold", BOLD)));
+        let parts = [clif_lines, |listing: &Listing| listing.disassembly.lines().map(str::to_owned).collect()];
+        for (part, third) in parts.into_iter().zip([llvm.ir, llvm.disassembly]) {
             let [stock, ours] = sides.map(|side| side.as_ref().map(part).unwrap_or_default());
             columns.rule();
-            columns.diff(&stock, &ours, self.detail != Detail::Everything);
+            let fold = self.detail != Detail::Everything && third.is_none();
+            columns.beside(&third.unwrap_or_default(), Style::new(), |columns| columns.diff(&stock, &ours, fold));
         }
         let [stock, ours] = sides.map(|side| side.as_ref().map_or("no code".into(), size));
         columns.rule();
