@@ -27,6 +27,14 @@ expect() {
 
 succeeds() { expect 0 '^' "$@"; }
 
+# patch_lines CRATE...: prints the `[patch]` section for them.
+patch_lines() {
+    printf '\n[patch.crates-io]\n'
+    for crate; do
+        echo "$crate = { git = \"$url\" }"
+    done
+}
+
 # Goes to an empty folder of this name.
 enter() {
     cd "$work" && rm -rf "$1" && mkdir "$1" && cd "$1" || exit
@@ -58,7 +66,6 @@ prepare() {
     repository=$work/shiftfold
     rm -rf "$repository"
     git clone --quiet "$root" "$repository"
-    # shellcheck disable=SC2034 # For the trials.
     url=file://$repository
 }
 
