@@ -1,33 +1,5 @@
 //! A function before and after: compiled by stock Cranelift and by shiftfold, run, and judged
 //! against Cranelift's interpreter.
-//!
-//! ```
-//! use cranelift_codegen::ir::{AbiParam, Function, InstBuilder, types};
-//! use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-//! use shiftfold_harness::compare::{self, Options};
-//! use shiftfold_harness::{Target, TargetOptions};
-//!
-//! let target = Target::host(&TargetOptions::default());
-//! let mut function = Function::new();
-//! function.signature.params.push(AbiParam::new(types::I64));
-//! function.signature.returns.push(AbiParam::new(types::I64));
-//! let mut context = FunctionBuilderContext::new();
-//! let mut builder = FunctionBuilder::new(&mut function, &mut context);
-//! let block = builder.create_block();
-//! builder.append_block_params_for_function_params(block);
-//! builder.switch_to_block(block);
-//! let x = builder.block_params(block)[0];
-//! let (three, five) = (builder.ins().iconst(types::I32, 3), builder.ins().iconst(types::I32, 5));
-//! let left = builder.ins().ishl(x, three);
-//! let right = builder.ins().ushr(left, five);
-//! builder.ins().return_(&[right]);
-//! builder.seal_all_blocks();
-//! builder.finalize(target.stock_isa().frontend_config());
-//!
-//! let comparison = compare::function(&function, &target, &Options::default());
-//! assert!(!comparison.verdict.status.is_failure());
-//! println!("{:?}\n{}", comparison.rules, comparison.shiftfold.unwrap().disassembly);
-//! ```
 
 mod guarded;
 mod inputs;

@@ -10,6 +10,7 @@ use rand::{Rng, SeedableRng};
 
 use self::recipe::{Recipe, Role};
 use self::values::{Size, Values};
+use crate::execute::JUNK;
 use crate::interpret::heap::{Contents, PAGE, pointer_into};
 use crate::interpret::{Call, End, Run, interpret};
 
@@ -33,7 +34,7 @@ pub(crate) struct Input {
 
 impl Input {
     pub fn given(args: Vec<u128>) -> Self {
-        Input { args, junk: 0xa5c3_96e1_5a3c_691e, ..Input::default() }
+        Input { args, junk: JUNK, ..Input::default() }
     }
 
     pub fn interpret(&self, functions: &[&Function], fuel: u64) -> Run {
