@@ -17,7 +17,7 @@ const EXCEPTIONS: &[(&str, &[u32])] = &[
 ];
 
 /// The lane widths at which `rule` must be proved, if it is an exception.
-pub(crate) fn proved_widths(rule: &str) -> Option<&'static [u32]> {
+pub fn proved_widths(rule: &str) -> Option<&'static [u32]> {
     EXCEPTIONS.iter().find(|(name, _)| *name == rule).map(|(_, widths)| *widths)
 }
 

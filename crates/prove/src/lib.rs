@@ -29,5 +29,7 @@ mod spec;
 // Cranelift's macro of helpers, which the tests expand, looks for this.
 #[cfg(test)]
 use cranelift_codegen::ir;
+#[doc(hidden)]
+pub use documented::proved_widths;
 pub use prover::{Options, Prover, Rules};
 pub use report::{Binding, Counterexample, Proof, Verdict};

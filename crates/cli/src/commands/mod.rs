@@ -2,6 +2,7 @@
 
 mod compare;
 mod completions;
+mod export;
 mod fuzz;
 mod prove;
 mod rules;
@@ -26,6 +27,7 @@ pub enum Command {
     Prove(prove::Args),
     Validate(validate::Args),
     Fuzz(fuzz::Args),
+    Export(export::Args),
     Completions(completions::Args),
 }
 
@@ -39,6 +41,7 @@ impl Command {
             Self::Prove(args) => prove::run(args),
             Self::Validate(args) => validate::run(args),
             Self::Fuzz(args) => fuzz::run(args),
+            Self::Export(args) => export::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -7,6 +7,7 @@ mod bad_input;
 mod bless;
 mod compare;
 mod compare_llvm;
+mod export;
 mod filetests;
 mod fuzz;
 mod help;

@@ -32,6 +32,12 @@ impl RuleSet {
         Self { disabled: vec![index] }
     }
 
+    /// The rules whose index into `RULES` passes `is_on`.
+    #[doc(hidden)]
+    pub fn those(is_on: impl Fn(usize) -> bool) -> Self {
+        Self { disabled: (0..RULES.len()).filter(|&index| !is_on(index)).collect() }
+    }
+
     /// The rules that are on, in the order of [`RULES`].
     #[doc(hidden)]
     pub fn rules(&self) -> impl Iterator<Item = &'static Rule> {

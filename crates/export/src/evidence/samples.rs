@@ -1,0 +1,187 @@
+//! The functions of our filetests, each on each of its file's targets.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use cranelift_codegen::ir::{Function, ValueDef};
+use shiftfold::tooling::RULES;
+use shiftfold_harness::internals::{ClifFunction, CompileError, Compiler, parallel_map};
+use shiftfold_harness::{ClifFile, OptLevel, RuleSet, Target, TargetOptions};
+
+use super::Rules;
+use super::output::Output;
+use crate::isle::{Unit, placement::stem};
+use crate::sources;
+use crate::text::words;
+
+pub(crate) struct Sample {
+    pub file: &'static str,
+    /// Without the `%`.
+    pub name: String,
+    /// The function's text, without comments.
+    pub text: String,
+    /// What runs it: its own run lines, or a function that calls it with that one's. Empty if nothing does.
+    pub run_text: String,
+    pub caller: Option<ClifFunction>,
+    pub function: ClifFunction,
+    pub target: Target,
+    /// The `set` and `target` lines.
+    pub header: String,
+    /// The unit whose output its file tests.
+    pub unit: Unit,
+    /// Whether this is the one target on which to look at the function's mid-end.
+    pub shows_mid_end: bool,
+    /// For the mid-end and for x86-64, the rules that match when all are on.
+    matches: [OnceLock<Vec<usize>>; 2],
+    reliances: [OnceLock<Option<Reliance>>; 2],
+}
+
+/// How a function's output depends on our changes to Cranelift, which no switch turns off.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Reliance {
+    pub unit: Unit,
+    /// Whether stock Cranelift gives no output at all.
+    pub on_fix: bool,
+}
+
+/// Leaves out the targets that spell out one of `our_settings`.
+pub(crate) fn read(our_settings: &[&str]) -> Result<Vec<Sample>> {
+    let files = parallel_map(&Vec::from_iter(sources::files("filetests/")), |&(path, text)| read_file(path, text));
+    let mut samples = Vec::from_iter(files.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    samples.retain(|sample| !words(&sample.header).any(|word| our_settings.contains(&word)));
+    Ok(samples)
+}
+
+fn read_file(path: &'static str, text: &str) -> Result<Vec<Sample>> {
+    // `test run` would give the functions another calling convention than a listing's test does.
+    let lines = Vec::from_iter(text.lines().map(|line| if line.starts_with("test ") { "" } else { line }));
+    let file = ClifFile::parse(path, &lines.join("\n"))?;
+    let targets = file.test_targets(&TargetOptions::default())?;
+    let optimizing = targets.iter().position(|target| target.opt_level() != OptLevel::None);
+    let source = |function: &ClifFunction| {
+        let rest = &lines[function.line - 1..];
+        let length = rest.iter().position(|line| line.trim_end() == "}").map_or(rest.len(), |end| end + 1);
+        let code = rest[..length].iter().filter(|line| !line.trim_start().starts_with(';'));
+        String::from_iter(code.map(|line| line.split(';').next().unwrap_or(line).trim_end().to_owned() + "\n"))
+    };
+    let run_lines = |function: &ClifFunction| {
+        String::from_iter(function.runs.iter().map(|run| format!("{}\n", lines[run.line - 1].trim())))
+    };
+    let calls = Vec::from_iter((0..file.functions.len()).map(|index| file.with_callees(index)));
+
+    let mut samples = Vec::new();
+    for (index, target) in targets.into_iter().enumerate() {
+        for function in &file.functions {
+            let caller = calls.iter().find_map(|chain| match chain[..] {
+                [caller, callee] if callee.line == function.line && !caller.runs.is_empty() => Some(caller),
+                _ => None,
+            });
+            let caller = caller.filter(|_| function.runs.is_empty());
+            samples.push(Sample {
+                file: path,
+                name: function.name().trim_start_matches('%').to_owned(),
+                text: source(function),
+                run_text: caller
+                    .map_or_else(|| run_lines(function), |caller| format!("\n{}{}", source(caller), run_lines(caller))),
+                caller: caller.cloned(),
+                function: function.clone(),
+                header: header(&target),
+                target: target.clone(),
+                unit: if text.contains("\ntest optimize") { Unit::Opt } else { Unit::X64 },
+                shows_mid_end: optimizing == Some(index),
+                matches: Default::default(),
+                reliances: Default::default(),
+            });
+        }
+    }
+    Ok(samples)
+}
+
+/// One line for each setting, with the last value that it was given.
+fn header(target: &Target) -> String {
+    let all = target.header();
+    let settings = all.lines().filter(|line| line.starts_with("set ")).map(|line| (line.split('=').next(), line));
+    let settings = BTreeMap::from_iter(settings).into_values().filter(|line| *line != "set opt_level=none");
+    settings
+        .map(|line| line.trim_end_matches("=true").to_owned() + "\n")
+        .chain([format!("target {target}\n")])
+        .collect()
+}
+
+/// Ours, with only these rules on.
+pub(crate) fn with(rules: &Rules) -> Compiler {
+    Compiler::Shiftfold(RuleSet::those(|rule| rules.contains(&rule)))
+}
+
+pub(crate) fn unit_of(rule: usize) -> Unit {
+    Unit::of(RULES[rule].file)
+}
+
+/// The samples that `rule` matches when all rules are on, those that are named after it first.
+///
+/// Other families' filetests come last, and are compiled only if the caller gets that far.
+pub(crate) fn matched_by(rule: usize, samples: &[Sample]) -> impl Iterator<Item = &Sample> {
+    let unit = unit_of(rule);
+    let usable =
+        samples.iter().filter(|sample| sample.target.is_x86_64() && (unit == Unit::X64 || sample.shows_mid_end));
+    let mut usable = Vec::from_iter(usable);
+    usable.sort_by_cached_key(|sample| (!sample.is_in_family_of(rule), !sample.name.starts_with(RULES[rule].name)));
+    usable.into_iter().filter(move |sample| sample.matches(unit).contains(&rule))
+}
+
+/// The same, within the rule's own family.
+pub(crate) fn matched_at_home(rule: usize, samples: &[Sample]) -> Vec<&Sample> {
+    let unit = unit_of(rule);
+    let mut own = Vec::from_iter(samples.iter().filter(|sample| sample.is_in_family_of(rule)));
+    own.retain(|sample| sample.target.is_x86_64() && (unit == Unit::X64 || sample.shows_mid_end));
+    own.retain(|sample| sample.matches(unit).contains(&rule));
+    own.sort_by_key(|sample| !sample.name.starts_with(RULES[rule].name));
+    own
+}
+
+impl Sample {
+    pub fn output(&self, compiler: &Compiler, unit: Unit) -> Result<Output, CompileError> {
+        Output::of(compiler, &self.function.ir, &self.target, unit)
+    }
+
+    pub fn is_in_family_of(&self, rule: usize) -> bool {
+        let (stage, path) = self.file["filetests/".len()..].split_once('/').unwrap_or_default();
+        RULES[rule].family.starts_with(stage) && path.contains(stem(RULES[rule].file))
+    }
+
+    pub fn matches(&self, unit: Unit) -> &[usize] {
+        self.matches[usize::from(unit != Unit::Opt)].get_or_init(|| {
+            let (ours, function) = (Compiler::ours(), &self.function.ir);
+            match unit {
+                Unit::Opt => ours.optimize(function, &self.target).map(|optimized| optimized.rules),
+                _ => ours.compile(function, &self.target).map(|compiled| compiled.rules),
+            }
+            .unwrap_or_default()
+        })
+    }
+
+    pub fn reliance(&self, unit: Unit) -> Option<Reliance> {
+        *self.reliances[usize::from(unit != Unit::Opt)].get_or_init(|| {
+            if let Some(reliance) = (unit != Unit::Opt).then(|| self.reliance(Unit::Opt)).flatten() {
+                return Some(reliance);
+            }
+            let on_fix = match [Compiler::Stock, with(&Rules::new())].map(|compiler| self.output(&compiler, unit)) {
+                [Err(_), Ok(_)] => true,
+                [Ok(stock), Ok(ours)] if stock.checks != ours.checks => false,
+                // A rule may merge a load that stock does not, and a change decides the address of a merged load.
+                _ if unit != Unit::Opt && computes_an_address(&self.function.ir) => false,
+                _ => return None,
+            };
+            Some(Reliance { unit, on_fix })
+        })
+    }
+}
+
+fn computes_an_address(function: &Function) -> bool {
+    let dfg = &function.dfg;
+    let all = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
+    let mut addresses =
+        all.filter(|&inst| dfg.insts[inst].opcode().can_load()).filter_map(|inst| dfg.inst_args(inst).first());
+    addresses.any(|&address| !matches!(dfg.value_def(address), ValueDef::Param(..)))
+}

@@ -1,0 +1,47 @@
+//! The changes to Cranelift that are patches of their own.
+
+use anyhow::{Result, ensure};
+use shiftfold_overlay::Role;
+
+use crate::evidence::samples::{Reliance, Sample};
+use crate::isle::Unit;
+use crate::library::Library;
+use crate::text::goes_by;
+
+pub(super) struct Fix<'a> {
+    pub title: &'static str,
+    /// The first of its changes, which needs the others.
+    pub change: usize,
+    /// Each function that shows it, on the first target of its file.
+    pub samples: Vec<&'a Sample>,
+}
+
+/// In the order that they are listed in, which starts with the miscompile.
+pub(super) fn list<'a>(library: &Library, samples: &'a [Sample]) -> Result<Vec<Fix<'a>>> {
+    let mut fixes: Vec<Fix> = Vec::new();
+    for (index, change) in library.changes.iter().enumerate() {
+        let Role::Alone { title, tests, .. } = change.change.role else { continue };
+        let at = fixes.iter().position(|fix| fix.title == title).unwrap_or_else(|| {
+            fixes.push(Fix { title, change: index, samples: Vec::new() });
+            fixes.len() - 1
+        });
+        for test in tests {
+            let named = Vec::from_iter(samples.iter().filter(|sample| goes_by(&sample.name, test)));
+            ensure!(!named.is_empty(), "no filetest has a function `%{test}`, which is to show \"{title}\"");
+            for sample in named {
+                if fixes[at].samples.iter().all(|other| other.name != sample.name) {
+                    fixes[at].samples.push(sample);
+                }
+            }
+        }
+    }
+    Ok(fixes)
+}
+
+impl Fix<'_> {
+    /// Whether its own tests rely on it in this way.
+    pub fn explains(&self, reliance: Reliance) -> bool {
+        let mut relevant = self.samples.iter().filter(|sample| sample.unit == Unit::Opt || sample.target.is_x86_64());
+        relevant.any(|sample| sample.reliance(sample.unit) == Some(reliance))
+    }
+}
