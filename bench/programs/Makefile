@@ -18,8 +18,7 @@ bzip2.sources := $(patsubst %,$(BZIP2)/%.c,blocksort bzlib compress crctable dec
 bzip2.flags := -I$(BZIP2) -DBZ_NO_STDIO
 
 LZ4 := $(SOURCES)/lz4-sys/liblz4/lib
-lz4.sources := $(LZ4)/lz4.c
-lz4.flags := -I$(LZ4)
+lz4.flags := -I$(OUT) -I$(LZ4)
 
 BLAKE3 := $(SOURCES)/blake3/c
 blake3.sources := $(patsubst %,$(BLAKE3)/%.c,blake3 blake3_dispatch blake3_portable)
@@ -68,7 +67,7 @@ all: $(OUT)/$2/$1.$3
 $(OUT)/$2/$1.$3: $(OUT)/objects/$2/driver.o $(OUT)/objects/$2/$1.o $($1.sources:$(SOURCES)/%.c=$(OUT)/objects/$2/$1/%.o)
 	@mkdir -p $$(@D)
 	$$(link.$2)
-$(OUT)/objects/$2/$1.o: $1.c $(wildcard *.h workload.*) $(OUT)/xxh3.h
+$(OUT)/objects/$2/$1.o: $1.c $(wildcard *.h workload.*) $(OUT)/xxh3.h $(OUT)/lz4_32.c
 	@mkdir -p $$(@D)
 	$$(call compile.$2,$$($1.flags))
 $(OUT)/objects/$2/$1/%.o: $(SOURCES)/%.c Makefile
@@ -87,3 +86,9 @@ $(OUT)/objects/%/driver.o: driver.c driver.h Makefile
 $(OUT)/xxh3.h: $(ZSTD)/common/xxhash.h Makefile
 	@mkdir -p $(@D)
 	sed '/define XXH_NO_XXH3/d' $< > $@
+
+# LZ4 chooses its hash by the size of a pointer. The native build must choose as
+# WebAssembly does, to write the same bytes.
+$(OUT)/lz4_32.c: $(LZ4)/lz4.c Makefile
+	@mkdir -p $(@D)
+	sed 's/(sizeof(reg_t)==8) && (tableType/0 \&\& (tableType/' $< > $@

@@ -1,5 +1,5 @@
 #include "codec.h"
-#include <lz4.h>
+#include <lz4_32.c>
 
 static size_t pack(unsigned char *to, size_t room, const unsigned char *from, size_t size) {
     int written = LZ4_compress_default((const char *)from, (char *)to, size, room);
