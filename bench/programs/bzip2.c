@@ -1,7 +1,9 @@
 #include "codec.h"
 #include <bzlib.h>
 
-void bz_internal_error(int code) { __builtin_trap(); }
+void bz_internal_error(int code) {
+    __builtin_trap();
+}
 
 static size_t pack(unsigned char *to, size_t room, const unsigned char *from, size_t size) {
     unsigned written = room;

@@ -9,11 +9,11 @@ const unsigned char input[INPUT_SIZE] = {
 uint64_t checksum(uint64_t seed, const void *bytes, size_t size) {
     const unsigned char *next = bytes, *end = next + size;
     uint64_t sum = seed + size, sums = 0;
-#define ADD_WORD(offset)                            \
-    do {                                            \
-        uint64_t word;                              \
-        memcpy(&word, next + offset, sizeof word);  \
-        sums += sum += word;                        \
+#define ADD_WORD(offset)                           \
+    do {                                           \
+        uint64_t word;                             \
+        memcpy(&word, next + offset, sizeof word); \
+        sums += sum += word;                       \
     } while (0)
     for (; end - next >= 32; next += 32) {
         ADD_WORD(0);

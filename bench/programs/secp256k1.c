@@ -6,8 +6,12 @@
 
 static SECP(context) *context;
 
-void SECP(default_illegal_callback_fn)(const char *message, void *data) { __builtin_trap(); }
-void SECP(default_error_callback_fn)(const char *message, void *data) { __builtin_trap(); }
+void SECP(default_illegal_callback_fn)(const char *message, void *data) {
+    __builtin_trap();
+}
+void SECP(default_error_callback_fn)(const char *message, void *data) {
+    __builtin_trap();
+}
 
 PREPARE {
     void *memory = malloc(SECP(context_preallocated_size)(SECP256K1_CONTEXT_NONE));

@@ -12,12 +12,13 @@ static int no_randomness(sqlite3_vfs *vfs, int size, char *bytes) {
 
 /* A database in memory opens no file, but SQLite still wants a file system. */
 int sqlite3_os_init(void) {
-    static sqlite3_vfs vfs = {
-        .iVersion = 1, .mxPathname = 512, .zName = "none", .xRandomness = no_randomness};
+    static sqlite3_vfs vfs = {.iVersion = 1, .mxPathname = 512, .zName = "none", .xRandomness = no_randomness};
     return sqlite3_vfs_register(&vfs, 1);
 }
 
-int sqlite3_os_end(void) { return SQLITE_OK; }
+int sqlite3_os_end(void) {
+    return SQLITE_OK;
+}
 
 static int note_row(void *state, int columns, char **values, char **names) {
     uint64_t *sum = state;

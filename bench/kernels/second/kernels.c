@@ -37,9 +37,9 @@ u64 arm64_execute(u8 *buf, u64 len) {
     return sum;
 }
 
-#define SPREAD(x)                                                                                 \
-    (x = (x | (x << 16)) & 0x0000ffff0000ffff, x = (x | (x << 8)) & 0x00ff00ff00ff00ff,           \
-     x = (x | (x << 4)) & 0x0f0f0f0f0f0f0f0f, x = (x | (x << 2)) & 0x3333333333333333,            \
+#define SPREAD(x)                                                                       \
+    (x = (x | (x << 16)) & 0x0000ffff0000ffff, x = (x | (x << 8)) & 0x00ff00ff00ff00ff, \
+     x = (x | (x << 4)) & 0x0f0f0f0f0f0f0f0f, x = (x | (x << 2)) & 0x3333333333333333,  \
      x = (x | (x << 1)) & 0x5555555555555555)
 
 // Morton codes of points with 16-bit coordinates, counted by their quadtree cell.

@@ -1,0 +1,67 @@
+//! Puts the figures into the docs, between `<!-- bench:ID -->` and `<!-- /bench -->`.
+
+use std::fs;
+use std::path::Path;
+
+use wasmtime::Result;
+use wasmtime::error::Context;
+
+use crate::compiling::Module;
+use crate::ratio::change;
+use crate::report::{Report, Table, row};
+use crate::setup::Setup;
+use crate::{Figures, chart, kernels, programs};
+
+pub fn write(setup: &Setup, figures: &Figures, report: &Report) -> Result<()> {
+    let Figures { machine, kernels: Some(kernels), programs: Some(programs), compiling: Some(compiling), .. } = figures
+    else {
+        unreachable!("the report has every part");
+    };
+    let tables = report.tables.iter().map(|table| (table.id.as_str(), table.markdown()));
+    replace(&setup.root.join("docs/performance.md"), tables.chain([("machine", format!("{machine}\n"))]))?;
+    fs::write(setup.root.join("docs/performance.svg"), chart::draw(kernels, programs))?;
+
+    let [instructions, heap] = Module::total(String::new(), compiling.builds.iter().flatten()).ratios().map(change);
+    let cost = format!("Compiling those programs changes by {instructions} in instructions and {heap} in peak heap.");
+    replace(
+        &setup.root.join("README.md"),
+        [("headline", format!("{}\n{cost}\n", headline(kernels, programs).markdown()))],
+    )
+}
+
+fn headline(kernels: &kernels::Figures, programs: &programs::Figures) -> Table {
+    let all = kernels.sets.iter().flatten();
+    let [ours, clang] = kernels::means(all.clone());
+    let mut rows = vec![
+        row!["Code", "Speed over stock", "Executed instructions"],
+        row![
+            format!("{} bit-manipulating loops as a JIT emits them (clang: {:.2}x)", all.count(), clang.value),
+            format!("{:.2}x", ours.value),
+            "",
+        ],
+    ];
+    let groups = [
+        ("C workloads under Wasmtime, from a plain compiler", 1, None),
+        ("that clang has optimized and that multiply widely (secp256k1, xxh3)", 0, Some(true)),
+        ("others that clang has optimized (compressors, hashes, Lua, SQLite)", 0, Some(false)),
+    ];
+    for (name, build, multiplies) in groups {
+        let group =
+            programs.builds[build].iter().filter(|it| multiplies.is_none_or(|wanted| it.multiplies() == wanted));
+        let (speed, instructions) = programs::means(group.clone());
+        rows.push(row![format!("{} {name}", group.count()), format!("{:.2}x", speed.value), change(instructions)]);
+    }
+    Table { id: String::new(), title: String::new(), rows }
+}
+
+fn replace<'a>(path: &Path, blocks: impl IntoIterator<Item = (&'a str, String)>) -> Result<()> {
+    let mut text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    for (id, block) in blocks {
+        let marker = format!("<!-- bench:{id} -->\n");
+        let missing = || format!("{} has no block for bench:{id}", path.display());
+        let start = text.find(&marker).with_context(missing)? + marker.len();
+        let length = text[start..].find("<!-- /bench -->").with_context(missing)?;
+        text.replace_range(start..start + length, &format!("\n{block}\n"));
+    }
+    Ok(fs::write(path, text)?)
+}

@@ -1,0 +1,126 @@
+//! Where things are, and how to run them.
+
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::{env, fs, thread};
+
+use serde::de::DeserializeOwned;
+use wasmtime::error::Context;
+use wasmtime::{Result, ensure};
+
+pub struct Setup {
+    /// The repository.
+    pub root: PathBuf,
+    /// Where `bench/run` builds.
+    pub out: PathBuf,
+    /// Stock, then shiftfold.
+    pub sides: [Compiler; 2],
+}
+
+/// One build of `bench/compiler`.
+pub struct Compiler {
+    pub path: PathBuf,
+    /// Of the executable.
+    pub hash: u64,
+}
+
+impl Setup {
+    pub fn new(control: bool) -> Result<Self> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
+        let out = root.join("target/bench");
+        fs::create_dir_all(out.join("cache"))?;
+        let compiler = |name| -> Result<Compiler> {
+            let path = env::current_exe()?.with_file_name(name);
+            Ok(Compiler { hash: hash(read(&path)?), path })
+        };
+        let sides = [compiler("stock")?, compiler(if control { "stock" } else { "patched" })?];
+        let version: String = sides[1].ask(["version"])?;
+        ensure!(control || version.contains("shiftfold"), "Cargo left the patch unused: Cranelift is {version}");
+        Ok(Setup { root, out, sides })
+    }
+
+    /// The place of a file that depends on `key` alone.
+    pub fn cached(&self, key: impl Hash, extension: &str) -> PathBuf {
+        self.out.join(format!("cache/{:016x}.{extension}", hash(key)))
+    }
+
+    /// The hardware and the tools, as a sentence.
+    pub fn machine(&self) -> Result<String> {
+        let cpuinfo = fs::read_to_string("/proc/cpuinfo")?;
+        let field = |name| {
+            let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
+            fields.find(|(key, _)| key.trim() == name).map_or("unknown", |(_, value)| value.trim())
+        };
+        let lock = fs::read_to_string(self.root.join("bench/stock/Cargo.lock"))?;
+        let wasmtime = lock.split("name = \"wasmtime\"\n").nth(1).and_then(|entry| entry.split('"').nth(1));
+        let clang = output(Command::new("clang-22").arg("-dumpversion"))?;
+        let rustc = output(Command::new("rustc").arg("--version"))?;
+        Ok(format!(
+            "{} (family {}, model {}), {} cores, Linux; Wasmtime {}, clang {}, Rust {}.",
+            field("model name"),
+            field("cpu family"),
+            field("model"),
+            cores(),
+            wasmtime.context("the lock file has no Wasmtime")?,
+            clang.trim(),
+            rustc.split(' ').nth(1).unwrap_or("unknown"),
+        ))
+    }
+}
+
+impl Compiler {
+    pub fn ask<T: DeserializeOwned>(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<T> {
+        Ok(serde_json::from_str(&output(Command::new(&self.path).args(args))?)?)
+    }
+}
+
+pub fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Has `make` write the file if it is missing. An interrupted run leaves no half of one.
+pub fn make_once(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if !path.exists() {
+        let partial = path.with_extension(format!("{:x}.partial", fastrand::u64(..)));
+        make(&partial)?;
+        fs::rename(partial, path)?;
+    }
+    Ok(())
+}
+
+/// What a command prints, if it succeeds.
+pub fn output(command: &mut Command) -> Result<String> {
+    let done = command.output().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    ensure!(done.status.success(), "{command:?}: {}\n{}", done.status, String::from_utf8_lossy(&done.stderr));
+    Ok(String::from_utf8(done.stdout)?)
+}
+
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Starts the jobs in order, on all cores, and gives their results in order.
+pub fn in_parallel<J: Sync, T: Send>(jobs: &[J], work: impl Fn(&J) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let mut results: Vec<Option<Result<T>>> = jobs.iter().map(|_| None).collect();
+    let queue = Mutex::new(jobs.iter().zip(&mut results));
+    let next = || queue.lock().expect("no job runs under the lock").next();
+    thread::scope(|scope| {
+        for _ in 0..cores() {
+            scope.spawn(|| {
+                while let Some((job, result)) = next() {
+                    *result = Some(work(job));
+                }
+            });
+        }
+    });
+    results.into_iter().flatten().collect()
+}
