@@ -1,15 +1,18 @@
 //! Reads the nodes of an e-class, for analyses that run in the mid-end.
 
 use crate::ir::{DataFlowGraph, InstructionData, Opcode, Value, ValueDef};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The single-result instructions that compute `class`, starting with the one that was written first.
 pub(crate) fn nodes(dfg: &DataFlowGraph, class: Value) -> impl Iterator<Item = InstructionData> + '_ {
-    let mut pending: SmallVec<[Value; 8]> = smallvec![class];
+    let (mut next, mut later) = (Some(class), SmallVec::<[Value; 4]>::new());
     core::iter::from_fn(move || {
         loop {
-            match dfg.value_def(pending.pop()?) {
-                ValueDef::Union(older, newer) => pending.extend([newer, older]),
+            match dfg.value_def(next.take().or_else(|| later.pop())?) {
+                ValueDef::Union(older, newer) => {
+                    next = Some(older);
+                    later.push(newer);
+                }
                 ValueDef::Result(inst, _) if dfg.inst_results(inst).len() == 1 => return Some(dfg.insts[inst]),
                 _ => {}
             }
@@ -19,10 +22,27 @@ pub(crate) fn nodes(dfg: &DataFlowGraph, class: Value) -> impl Iterator<Item = I
 
 /// The value of `class`, if it holds an `iconst`.
 pub(crate) fn constant(dfg: &DataFlowGraph, class: Value) -> Option<u64> {
-    nodes(dfg, class).find_map(|node| match node {
-        InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits() as u64),
-        _ => None,
-    })
+    match dfg.value_def(class) {
+        ValueDef::Result(inst, _) => match dfg.insts[inst] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits() as u64),
+            _ => None,
+        },
+        ValueDef::Union(older, newer) => constant(dfg, older).or_else(|| constant(dfg, newer)),
+        ValueDef::Param(..) => None,
+    }
+}
+
+/// Whether a node of `class` is a shift, a rotate, a mask or a cast. `x + x` counts as a shift.
+pub(crate) fn may_be_field(dfg: &DataFlowGraph, class: Value) -> bool {
+    use Opcode::*;
+    match dfg.value_def(class) {
+        ValueDef::Result(inst, _) => match dfg.insts[inst] {
+            InstructionData::Binary { opcode: Iadd, args: [x, y] } => x == y,
+            node => matches!(node.opcode(), Ishl | Ushr | Sshr | Rotl | Rotr | Band | Uextend | Sextend | Ireduce),
+        },
+        ValueDef::Union(x, y) => may_be_field(dfg, x) || may_be_field(dfg, y),
+        ValueDef::Param(..) => false,
+    }
 }
 
 /// Builds small functions and evaluates them directly, for the tests of those analyses.

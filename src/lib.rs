@@ -1,6 +1,6 @@
 //! `cranelift-codegen` with LLVM's shift folds and x86-64 selections compiled in.
 //!
-//! The interface is Cranelift's, with two additions: [`tune_for_host`] and [`SHIFTFOLD_VERSION`].
+//! The interface is Cranelift's, with three additions: [`tune_for_host`], [`host_tunings`] and [`SHIFTFOLD_VERSION`].
 //! Most rules run only at `opt_level=speed` or `speed_and_size`.
 #![no_std]
 
@@ -16,16 +16,18 @@ pub mod helper_calls;
 mod known_bits;
 mod lowering;
 mod memory;
+mod operand_orders;
 mod reciprocals;
 mod sharing;
 #[cfg(feature = "x86")]
 mod sole_users;
+mod speedups;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
 pub mod tooling;
 mod tuning;
 
-pub use tuning::tune_for_host;
+pub use tuning::{host_tunings, tune_for_host};
 
 /// The version of shiftfold. Stock Cranelift has no such constant.
 ///

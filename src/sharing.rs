@@ -3,37 +3,37 @@
 //! Extraction prices a shared operand as if it were private, so a rule that rebuilds an operand must
 //! ask. The answer is an estimate and decides profit only.
 
-use crate::entity::EntitySet;
+use crate::entity::SecondaryMap;
 use crate::ir::{Function, Value};
 
 pub(crate) struct Sharing {
-    shared: EntitySet<Value>,
+    uses: SecondaryMap<Value, u8>,
 }
 
 impl Sharing {
     /// Counts uses before the mid-end has rewritten any.
     pub(crate) fn new(func: &Function) -> Self {
-        let mut used = EntitySet::with_capacity(func.dfg.num_values());
-        let mut shared = EntitySet::with_capacity(func.dfg.num_values());
-        for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
-            for value in func.dfg.inst_values(inst) {
-                if !used.insert(value) {
-                    shared.insert(value);
-                }
+        let mut uses = SecondaryMap::<Value, u8>::new();
+        uses.resize(func.dfg.num_values());
+        for block in func.layout.blocks() {
+            for inst in func.layout.block_insts(block) {
+                func.dfg.inst_values(inst).for_each(|value| uses[value] = uses[value].saturating_add(1));
             }
         }
-        Self { shared }
+        Self { uses }
     }
 
     /// The users of `original` now use `class`.
+    #[inline]
     pub(crate) fn replace(&mut self, original: Value, class: Value) {
-        if self.shared.contains(original) {
-            self.shared.insert(class);
+        if !self.is_private(original) {
+            self.uses[class] = u8::MAX;
         }
     }
 
+    #[inline]
     pub(crate) fn is_private(&self, class: Value) -> bool {
-        !self.shared.contains(class)
+        self.uses[class] <= 1
     }
 }
 

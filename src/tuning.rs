@@ -13,14 +13,23 @@ pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr", "has_movbe", "has_slow_
 /// a builder from `cranelift_native`. It leaves a builder for another architecture as it is.
 pub fn tune_for_host(builder: &mut isa::Builder) {
     if builder.triple().architecture == target_lexicon::Architecture::X86_64 {
-        for setting in amd_family().map_or(&[][..], amd_tunings) {
+        for setting in host_tunings() {
             builder.enable(setting).expect("an x86 builder has every tuning");
         }
-        #[cfg(target_arch = "x86_64")]
-        if core::arch::x86_64::__cpuid(1).ecx & (1 << 22) != 0 {
-            builder.enable("has_movbe").expect("an x86 builder has every setting");
-        }
     }
+}
+
+/// The names of the settings that [`tune_for_host`] turns on, for an embedder that takes them by name, as
+/// Wasmtime does. There are none unless this runs on x86-64.
+pub fn host_tunings() -> impl Iterator<Item = &'static str> {
+    amd_family().map_or(&[][..], amd_tunings).iter().copied().chain(host_has_movbe().then_some("has_movbe"))
+}
+
+fn host_has_movbe() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return core::arch::x86_64::__cpuid(1).ecx & (1 << 22) != 0;
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 fn amd_tunings(family: u32) -> &'static [&'static str] {

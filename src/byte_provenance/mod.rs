@@ -9,7 +9,7 @@ mod tests;
 pub(crate) use plan::Plan;
 
 use crate::classes::{constant, nodes};
-use crate::ir::{DataFlowGraph, InstructionData, Opcode, Type, Value};
+use crate::ir::{DataFlowGraph, InstructionData, Opcode, Type, Value, ValueDef};
 use crate::known_bits::KnownBits;
 use plan::{STEP_COST, cast_cost, mask_cost, ones, swap_cost};
 use smallvec::SmallVec;
@@ -47,22 +47,53 @@ impl Bytes {
 
 /// 0xff in each byte of `bits` that is not zero.
 fn whole_bytes(bits: u64) -> u64 {
-    u64::from_le_bytes(bits.to_le_bytes().map(|byte| if byte == 0 { 0 } else { 0xff }))
+    const LOW_SEVEN: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+    let tops = (((bits & LOW_SEVEN) + LOW_SEVEN) | bits) & !LOW_SEVEN;
+    (tops >> 7) * 0xff
 }
 
 /// A cheaper way to compute `value`, if it is a scalar integer of at most 64 bits.
 pub(crate) fn plan_value(dfg: &DataFlowGraph, known: &mut KnownBits, value: Value) -> Option<Plan> {
-    let mut tracer = Tracer::new(dfg, known, dfg.value_type(value))?;
+    if !is_word(dfg.value_type(value)) {
+        return None;
+    }
+    let mut tracer = Tracer::new(dfg, known);
     let bytes = tracer.trace(value);
     tracer.plan(bytes, value)
 }
 
 /// A cheaper way to compute `x | y`, where no bit is set in both.
 pub(crate) fn plan_join(dfg: &DataFlowGraph, known: &mut KnownBits, x: Value, y: Value) -> Option<Plan> {
-    let ty = Some(dfg.value_type(x)).filter(|&ty| ty == dfg.value_type(y))?;
-    let mut tracer = Tracer::new(dfg, known, ty)?;
+    let ty = dfg.value_type(x);
+    if ty != dfg.value_type(y) || !is_word(ty) || !may_move_bytes(dfg, x, 2) || !may_move_bytes(dfg, y, 2) {
+        return None;
+    }
+    let mut tracer = Tracer::new(dfg, known);
     let bytes = tracer.join(x, y)?;
     tracer.plan(bytes, x)
+}
+
+fn is_word(ty: Type) -> bool {
+    ty.is_int() && ty.bits() <= 64
+}
+
+/// Whether a trace may get through `value`, judged `depth` joins deep. Every sum in a function comes here,
+/// and most stop here.
+fn may_move_bytes(dfg: &DataFlowGraph, value: Value, depth: u8) -> bool {
+    use {InstructionData::Binary, Opcode::*};
+    match dfg.value_def(value) {
+        ValueDef::Result(inst, _) => match dfg.insts[inst] {
+            Binary { opcode: Bor | Bxor | Iadd, args } => {
+                depth == 0 || args.into_iter().all(|arg| may_move_bytes(dfg, arg, depth - 1))
+            }
+            Binary { opcode: Ishl | Ushr | Rotl | Rotr, args: [_, amount] } => {
+                constant(dfg, amount).is_some_and(|k| k.is_multiple_of(8))
+            }
+            node => matches!(node.opcode(), Band | Bswap | Uextend | Ireduce),
+        },
+        ValueDef::Union(x, y) => may_move_bytes(dfg, x, depth) || may_move_bytes(dfg, y, depth),
+        ValueDef::Param(..) => false,
+    }
 }
 
 struct Tracer<'a> {
@@ -73,8 +104,8 @@ struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(dfg: &'a DataFlowGraph, known: &'a mut KnownBits, ty: Type) -> Option<Self> {
-        (ty.is_int() && ty.bits() <= 64).then(|| Self { dfg, known, traced: SmallVec::new(), started: 0 })
+    fn new(dfg: &'a DataFlowGraph, known: &'a mut KnownBits) -> Self {
+        Self { dfg, known, traced: SmallVec::new(), started: 0 }
     }
 
     fn width(&self, value: Value) -> u32 {
@@ -135,9 +166,9 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Every sum in a function comes here, so the quickest tests are first.
     fn join(&mut self, x: Value, y: Value) -> Option<Bytes> {
-        if !self.may_move_bytes(x) || !self.may_move_bytes(y) || self.possible_bits(x) & self.possible_bits(y) != 0 {
+        let both_move = may_move_bytes(self.dfg, x, 0) && may_move_bytes(self.dfg, y, 0);
+        if !both_move || self.possible_bits(x) & self.possible_bits(y) != 0 {
             return None;
         }
         let (x, y) = (self.trace(x), self.trace(y));
@@ -145,12 +176,5 @@ impl<'a> Tracer<'a> {
         let cost = y.cost.saturating_add(x.cost).saturating_add(STEP_COST);
         let joined = Bytes { origins: x.origins | y.origins, kept: x.kept | y.kept, cost, ..x };
         (x.source == y.source && clashes == 0).then_some(joined)
-    }
-
-    fn may_move_bytes(&self, value: Value) -> bool {
-        use Opcode::*;
-        nodes(self.dfg, value).any(|node| {
-            matches!(node.opcode(), Ishl | Ushr | Rotl | Rotr | Band | Bor | Bxor | Iadd | Bswap | Uextend | Ireduce)
-        })
     }
 }

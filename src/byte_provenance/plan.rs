@@ -66,9 +66,8 @@ fn within(start: Bytes, wanted: Bytes, width: u32, reversed: bool, to: u32) -> O
     let window = Type::int(width as u16)?;
     let start = if reversed { start.moved(swap_cost(width), |word| swap(width, word)) } else { start };
     let (needed, seen) = (whole_bytes(wanted.kept), ones(to));
-    let shifts = [Opcode::Ushr, Opcode::Ishl, Opcode::Rotl].into_iter();
-    let plans = shifts.flat_map(|opcode| (0..width).step_by(8).map(move |amount| (opcode, amount)));
-    let plans = plans.filter_map(|(opcode, amount)| {
+    let plans = shifts_toward(wanted, width, reversed).into_iter().filter_map(|(opcode, amount)| {
+        (amount < width).then_some(())?;
         let moved = start.moved(if amount == 0 { 0 } else { STEP_COST }, |word| shift(opcode, width, word, amount));
         if moved.kept & needed != needed || moved.origins & needed != wanted.origins {
             return None;
@@ -78,4 +77,13 @@ fn within(start: Bytes, wanted: Bytes, width: u32, reversed: bool, to: u32) -> O
         Some((Plan { source: wanted.source, window, reversed, shift: opcode, amount, mask }, moved.cost + cost))
     });
     plans.min_by_key(|&(_, cost)| cost)
+}
+
+/// The only shifts that can serve: those that bring the lowest wanted byte to its place.
+fn shifts_toward(wanted: Bytes, width: u32, reversed: bool) -> [(Opcode, u32); 3] {
+    let to = (wanted.kept.trailing_zeros() % 64) & !7;
+    let origin = 8 * u32::from((wanted.origins >> to) as u8);
+    let from = if reversed { (width - 8).wrapping_sub(origin) } else { origin };
+    let left = to.wrapping_sub(from);
+    [(Opcode::Ushr, left.wrapping_neg()), (Opcode::Ishl, left), (Opcode::Rotl, left % width)]
 }

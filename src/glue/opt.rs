@@ -6,6 +6,10 @@ macro_rules! opt_methods {
             self.ctx.sharing.is_private(class)
         }
 
+        fn may_be_field(&mut self, class: Value) -> bool {
+            $crate::classes::may_be_field(&self.ctx.func.dfg, class)
+        }
+
         fn right_shift_op(&mut self, op: &Opcode) -> Option<Opcode> {
             matches!(op, Opcode::Ushr | Opcode::Sshr).then_some(*op)
         }
@@ -70,9 +74,9 @@ macro_rules! opt_methods {
             $crate::reciprocals::Bound::of_product(ty.bits(), m, copies, c).map(Into::into)
         }
 
-        type either_order_returns = generated_code::ContextIterWrapper<SmallVec<[(Value, Value); 2]>, Self>;
+        type either_order_returns = generated_code::ContextIterWrapper<$crate::operand_orders::OperandOrders, Self>;
         fn either_order(&mut self, &[x, y]: &ValueArray2, returns: &mut Self::either_order_returns) {
-            returns.extend([(x, y), (y, x)]);
+            **returns = $crate::operand_orders::OperandOrders::of(x, y);
         }
     };
 }

@@ -18,12 +18,19 @@ pub(super) fn low_mask(count: u32) -> u128 {
 impl Known {
     /// Cuts the masks to the width, and lets known bits and sign bits inform each other.
     pub(super) fn new(width: u32, zeros: u128, ones: u128, sign_bits: u32) -> Self {
-        let all = low_mask(width);
         let sign_bits = sign_bits.clamp(1, width);
-        let sign_run = all & !low_mask(width - sign_bits);
-        let spread = |bits: u128| if bits & sign_run == 0 { bits & all } else { bits & all | sign_run };
-        let known = Self { zeros: spread(zeros), ones: spread(ones), sign_bits, width };
-        Self { sign_bits: sign_bits.max(known.leading_zeros()).max(known.not().leading_zeros()), ..known }
+        // In the shortest word that holds the facts, with the sign as its top bit.
+        macro_rules! settle {
+            ($word:ty) => {{
+                let spare = <$word>::BITS - width;
+                let sign_run = <$word>::MAX << (<$word>::BITS - sign_bits);
+                let spread = |bits: $word| if bits & sign_run == 0 { bits } else { bits | sign_run };
+                let (zeros, ones) = (spread((zeros as $word) << spare), spread((ones as $word) << spare));
+                let sign_bits = sign_bits.max(zeros.max(ones).leading_ones());
+                Self { zeros: (zeros >> spare).into(), ones: (ones >> spare).into(), sign_bits, width }
+            }};
+        }
+        if width <= u64::BITS { settle!(u64) } else { settle!(u128) }
     }
 
     pub(super) fn nothing(width: u32) -> Self {

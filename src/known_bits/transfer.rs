@@ -77,7 +77,9 @@ impl Known {
     }
 
     fn xor(self, other: Self) -> Self {
-        self.and(other.not()).or(self.not().and(other))
+        let same = self.zeros & other.zeros | self.ones & other.ones;
+        let different = self.zeros & other.ones | self.ones & other.zeros;
+        Self::new(self.width, same, different, self.sign_bits.min(other.sign_bits))
     }
 
     pub(super) fn bitselect(self, set: Self, clear: Self) -> Self {

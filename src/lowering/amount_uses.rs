@@ -16,7 +16,8 @@ impl AmountUses {
 }
 
 fn find_bits_read(func: &Function) -> SecondaryMap<Value, u8> {
-    let mut read = SecondaryMap::with_capacity(func.dfg.num_values());
+    let mut read = SecondaryMap::new();
+    read.resize(func.dfg.num_values());
     for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
         match func.dfg.insts[inst] {
             InstructionData::Binary {

@@ -6,8 +6,9 @@ use super::editor::Editor;
 use super::field::Field;
 use super::fires;
 use super::trace::{constant, moved_from, trace};
+use crate::entity::EntityRef;
 use crate::inst_predicates::is_pure_for_egraph;
-use crate::ir::{DataFlowGraph, Endianness, Function, Inst, InstBuilder, Value};
+use crate::ir::{DataFlowGraph, Endianness, Function, Inst, InstBuilder, InstructionData, Value};
 use alloc::vec::Vec;
 use core::iter::successors;
 use smallvec::SmallVec;
@@ -34,11 +35,26 @@ impl Piece {
 
 /// The runs of narrow `notrap` stores with no other access and no side effect between them.
 pub(super) fn runs(func: &Function) -> Vec<Vec<Inst>> {
+    let is_piece = |&inst: &Inst| {
+        func.dfg.insts[inst].memflags().is_some_and(|flags| func.dfg.mem_flags[flags].notrap())
+            && func.layout.inst_block(inst).is_some()
+            && Access::of(&func.dfg, inst).is_some_and(|store| store.size < 8)
+    };
     let (mut runs, mut run) = (Vec::new(), Vec::new());
+    // Reading the instructions as they are stored is quicker than following the layout.
+    let is_store = |&inst: &Inst| matches!(func.dfg.insts[inst], InstructionData::Store { .. });
+    let next_access = |inst| {
+        successors(Some(inst), |&at| func.layout.next_inst(at)).skip(1).find(|&at| !is_pure_for_egraph(func, at))
+    };
+    let mut stores = (0..func.dfg.num_insts()).map(Inst::new).filter(is_store);
+    if !stores
+        .any(|store| is_piece(&store) && next_access(store).is_some_and(|next| is_store(&next) && is_piece(&next)))
+    {
+        return runs;
+    }
     // A terminator ends each block's last run.
     for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
-        let store = func.dfg.insts[inst].opcode().can_store().then(|| Access::of(&func.dfg, inst)).flatten();
-        if store.is_some_and(|store| store.flags.notrap() && store.size < 8) {
+        if is_store(&inst) && is_piece(&inst) {
             run.push(inst);
         } else if !run.is_empty() && !is_pure_for_egraph(func, inst) {
             runs.extend((run.len() > 1).then(|| run.clone()));

@@ -50,11 +50,16 @@ struct Makeup {
 impl Survey {
     pub fn of(func: &Function) -> Self {
         let mut walk = Walk::default();
+        walk.makeups.resize(func.dfg.num_values());
         for block in func.layout.blocks() {
             // The terminator is a side effect, so it also separates the blocks.
             for inst in func.layout.block_insts(block) {
                 walk.visit(func, inst);
             }
+        }
+        if !walk.survey.is_empty() {
+            walk.survey.times.resize(func.dfg.num_insts());
+            walk.times.into_iter().for_each(|(inst, time)| walk.survey.times[inst] = time);
         }
         walk.survey
     }
@@ -68,6 +73,8 @@ impl Survey {
 struct Walk {
     survey: Survey,
     makeups: SecondaryMap<Value, Makeup>,
+    /// A list, since most functions have no use for the table.
+    times: Vec<(Inst, Time)>,
     now: u32,
     last_effect: u32,
     /// The last load that may trap, and the last one with another code than that.
@@ -155,7 +162,7 @@ impl Walk {
     }
 
     fn note_time(&mut self, inst: Inst, earliest: u32) {
-        self.survey.times[inst] = Time { now: self.now, last_effect: self.last_effect, earliest };
+        self.times.push((inst, Time { now: self.now, last_effect: self.last_effect, earliest }));
     }
 }
 

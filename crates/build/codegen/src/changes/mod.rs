@@ -9,6 +9,7 @@ mod narrow_rotates;
 mod pulley_wide_logic;
 mod shared_insts;
 mod shift_pairs;
+mod speedups;
 
 use shiftfold_overlay::Change;
 
@@ -29,4 +30,11 @@ pub(crate) const ALL: &[Change] = &[
     memory::FOLD_ACCESSES,
     shared_insts::HOOK,
     pulley_wide_logic::WIDE_LOGIC,
+    speedups::MATCHING,
+    speedups::DEFINITIONS,
+    speedups::SIMPLE_INSTRUCTIONS,
+    speedups::DENSE_TABLES,
+    speedups::PLAIN_ARITHMETIC,
+    speedups::UNCHANGED_GRAPH,
+    speedups::SMALL_FUNCTIONS,
 ];
