@@ -38,14 +38,22 @@ impl SoleUsers {
         }
         false
     }
+
+    pub(crate) fn has_several(&self, func: &Function, value: Value) -> bool {
+        self.0.get_or_init(|| find_users(func))[value] == Users::Several
+    }
 }
 
 fn find_users(func: &Function) -> SecondaryMap<Value, Users> {
-    let mut users = SecondaryMap::with_capacity(func.dfg.num_values());
-    for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
-        for value in func.dfg.inst_values(inst) {
-            let users = &mut users[value];
-            *users = if [Users::None, Users::One(inst)].contains(users) { Users::One(inst) } else { Users::Several };
+    let mut users = SecondaryMap::new();
+    users.resize(func.dfg.num_values());
+    for block in func.layout.blocks() {
+        for inst in func.layout.block_insts(block) {
+            func.dfg.inst_values(inst).for_each(|value| {
+                let users = &mut users[value];
+                *users =
+                    if *users == Users::None || *users == Users::One(inst) { Users::One(inst) } else { Users::Several };
+            });
         }
     }
     users

@@ -7,6 +7,14 @@ macro_rules! x64_methods {
             lower.cur_inst.is_some_and(|root| lower.sole_users.feeds_only(lower.f, value, root))
         }
 
+        fn has_several_users(&mut self, value: Value) -> bool {
+            self.lower_ctx.sole_users.has_several(self.lower_ctx.f, value)
+        }
+
+        fn stays_within(&mut self, value: Value, mask: u64) -> bool {
+            self.lower_ctx.known_bits.stays_within(self.lower_ctx.f, value, mask)
+        }
+
         fn can_read_high_bytes(&mut self) -> bool {
             self.backend.flags.regalloc_algorithm() == $crate::settings::RegallocAlgorithm::Backtracking
         }

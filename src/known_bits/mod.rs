@@ -4,14 +4,16 @@
 //! branch, so it holds wherever the value exists, and under speculation too.
 
 mod facts;
+mod induction;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
 pub(crate) use facts::Known;
 
-use crate::FxHashMap;
+use crate::entity::SecondaryMap;
 use crate::ir::{DataFlowGraph, Inst, InstructionData, Opcode, Value, ValueDef};
+use alloc::vec::Vec;
 
 /// How many instructions deep a query looks, beyond what earlier queries found.
 const MAX_DEPTH: u8 = 6;
@@ -20,7 +22,12 @@ const MAX_DEPTH: u8 = 6;
 #[derive(Default)]
 pub(crate) struct KnownBits {
     /// Each fact with the depth that the search for it had left.
-    found: FxHashMap<Value, (Known, u8)>,
+    found: Vec<(Known, u8)>,
+    /// For each value, one more than its place in `found`. Most values are never asked about.
+    places: SecondaryMap<Value, u32>,
+    /// A block parameter and what an induction takes it to be.
+    assumed: Option<(Value, Known)>,
+    inductions: u8,
     #[cfg(test)]
     evaluations: usize,
 }
@@ -35,7 +42,12 @@ impl KnownBits {
         let width = dfg.value_type(value).lane_bits();
         let def = dfg.value_def(value);
         match def {
-            ValueDef::Param(..) => return Known::nothing(width),
+            ValueDef::Param(..) => {
+                return match self.assumed {
+                    Some((parameter, known)) if parameter == value => known,
+                    _ => Known::nothing(width),
+                };
+            }
             ValueDef::Result(inst, _) => {
                 if let InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } = dfg.insts[inst] {
                     return Known::constant(width, imm.bits() as u128);
@@ -43,7 +55,7 @@ impl KnownBits {
             }
             ValueDef::Union(..) => {}
         }
-        match self.found.get(&value) {
+        match self.found.get((self.places[value] as usize).wrapping_sub(1)) {
             Some(&(known, searched)) if searched >= depth => return known,
             _ if depth == 0 => return Known::nothing(width),
             _ => {}
@@ -56,8 +68,21 @@ impl KnownBits {
             ValueDef::Result(inst, index) => self.result(dfg, inst, index, width, depth - 1),
             ValueDef::Param(..) => Known::nothing(width),
         };
-        self.found.insert(value, (known, depth));
+        self.remember(dfg, value, (known, depth));
         known
+    }
+
+    fn remember(&mut self, dfg: &DataFlowGraph, value: Value, fact: (Known, u8)) {
+        if self.places.get(value).is_none() {
+            self.places.resize(dfg.num_values());
+        }
+        match self.places[value] {
+            0 => {
+                self.found.push(fact);
+                self.places[value] = self.found.len() as u32;
+            }
+            place => self.found[place as usize - 1] = fact,
+        }
     }
 
     fn result(&mut self, dfg: &DataFlowGraph, inst: Inst, index: usize, width: u32, depth: u8) -> Known {

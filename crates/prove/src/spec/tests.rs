@@ -20,8 +20,8 @@ use crate::isle::{Program, built_programs};
 use crate::judge::Judge;
 use crate::run::{MemFlags, Run, Step, Stop, TYPES, Trail, Val, width_of};
 
-/// It moves an instruction, and returns its argument as it is.
-const UNCHECKED: [&str; 1] = ["share_at"];
+/// One moves an instruction, and the other reasons about loops, which have no model here.
+const UNCHECKED: [&str; 2] = ["share_at", "stays_within"];
 
 /// Reads back what `Debug` has printed.
 struct Reader<'a> {

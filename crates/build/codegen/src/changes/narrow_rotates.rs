@@ -7,7 +7,7 @@ pub(super) const PULLEY: Change = Change {
     role: Role::Alone {
         title: "pulley: lower rotates of i8 and i16",
         tests: &["narrow_rotates"],
-        needed_by: &["rotl", "rotr"],
+        needed_by: &["rotl", "rotr", "joined_bytes", "traced_bytes"],
     },
     edits: &[Edit::before(
         "isa/pulley_shared/lower.isle",
