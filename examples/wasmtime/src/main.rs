@@ -25,9 +25,9 @@ fn run(compiler: &str, engine: &Engine) -> Result<()> {
 
 fn main() -> Result<()> {
     let mut config = Config::new();
-    if cfg!(target_arch = "x86_64") {
-        // SAFETY: a tuning only chooses among instructions that the CPU has.
-        unsafe { config.cranelift_flag_enable("has_fast_bextr") };
+    for name in cranelift_codegen::host_tunings() {
+        // SAFETY: these settings describe the CPU that the code will run on.
+        unsafe { config.cranelift_flag_enable(name) };
     }
     let engine = Engine::new(&config)?;
     assert_eq!(module(&engine, SIGN)?.text(), module(&engine, FOLDED)?.text(), "the first shift is still there");
