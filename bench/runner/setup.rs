@@ -29,7 +29,8 @@ pub struct Compiler {
 
 impl Setup {
     pub fn new(control: bool) -> Result<Self> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
+        let root = env::current_dir()?;
+        ensure!(root.join("bench/run").is_file(), "start the runner with bench/run");
         let out = root.join("target/bench");
         fs::create_dir_all(out.join("cache"))?;
         let compiler = |name| -> Result<Compiler> {
