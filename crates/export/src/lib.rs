@@ -28,7 +28,7 @@ use anyhow::Result;
 use base::Base;
 pub use base::write_published;
 use library::{Library, Piece};
-use plan::{Plan, selection::Wanted};
+use plan::{Plan, Planned, selection::Wanted};
 use presence::Presence;
 use write::proofs::Proofs;
 
@@ -94,7 +94,7 @@ pub fn export(options: &Options) -> Result<Series> {
     if plan.patches.iter().flat_map(|patch| &patch.pieces).any(adds_setting) {
         base.add_embedders()?;
     }
-    let rules = plan.patches.iter().flat_map(series::rules).copied();
+    let rules = plan.patches.iter().flat_map(Planned::rules).copied();
     let proofs = if options.prove { Proofs::run(rules)? } else { Proofs::default() };
     let (series, files) = series::build(&plan, &base, &library, &presence, &proofs)?;
     write::folder::write(&options.out, &files)?;

@@ -44,7 +44,11 @@ pub(crate) struct Library {
 
 impl Library {
     pub fn read(base: &Base) -> Result<Self> {
-        let (ours, upstream) = (Forms::read(sources::files("isle/")), Forms::of_base(base));
+        // Upstream has a helper for a zero, which builds the same nodes.
+        let files = Vec::from_iter(
+            sources::files("isle/").map(|(path, text)| (path, text.replace("(constant ty 0)", "(all_zero ty)"))),
+        );
+        let (ours, upstream) = (Forms::read(files.iter().map(|(path, text)| (*path, &**text))), Forms::of_base(base));
         let named: HashMap<_, _> = ours.all.iter().zip(0..).map(|(form, index)| (form.rule_name(), index)).collect();
         let form_of = |name| named.get(&Some(name)).copied().with_context(|| format!("cannot find the rule `{name}`"));
         let changes = changes::read();

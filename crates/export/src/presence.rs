@@ -18,8 +18,8 @@ use crate::text::squeezed;
 pub(crate) struct Presence {
     /// Each rule that the checkout has, and where.
     pub rules: BTreeMap<usize, String>,
-    /// Each rule of which it has some cases, and a sentence on that.
-    pub overlaps: BTreeMap<usize, String>,
+    /// Each rule of which it has some cases, or the pattern, and a sentence on that.
+    overlaps: BTreeMap<usize, String>,
     pub pieces: Pieces,
     /// Each piece that cannot be added, and why.
     obstacles: BTreeMap<Piece, String>,
@@ -44,6 +44,14 @@ impl Presence {
         }
         presence.find_rules(base, library, &published);
         presence
+    }
+
+    /// A sentence for each of `rules` that the checkout has in part.
+    pub fn overlaps(&self, rules: &[usize]) -> Vec<String> {
+        let note = |&rule: &usize| {
+            Some(format!("`{}` overlaps the checkout: {}.", RULES[rule].name, self.overlaps.get(&rule)?))
+        };
+        rules.iter().filter_map(note).collect()
     }
 
     /// Why `pieces` cannot be added, if so.
@@ -83,9 +91,15 @@ impl Presence {
             } else if let Some((other, _)) = covered.first() {
                 let note = format!("{} has {} of its {} cases", place(other), covered.len(), own.len());
                 self.overlaps.insert(index, note);
+            } else if let Some((other, _)) = theirs.iter().find(|(_, shapes)| resemble(shapes, &own)) {
+                self.overlaps.insert(index, format!("{} has the same pattern, so compare the two", place(other)));
             }
         }
     }
+}
+
+fn resemble(some: &BTreeSet<Shape>, others: &BTreeSet<Shape>) -> bool {
+    some.iter().any(|shape| others.iter().any(|other| shape.resembles(other)))
 }
 
 /// Whether `base` has `piece`. An error says why it cannot get it.

@@ -10,7 +10,7 @@ use crate::base::{Base, Files, in_codegen};
 use crate::evidence::samples::unit_of;
 use crate::isle::{Unit, check};
 use crate::library::Library;
-use crate::plan::{Plan, Planned, Subject};
+use crate::plan::{Plan, Planned};
 use crate::presence::Presence;
 use crate::render::Renderer;
 use crate::rust::rustfmt;
@@ -51,10 +51,11 @@ pub(crate) fn build(
         files.insert(format!("{}.md", stems[index]), sheet.text());
         files.insert(names[index].clone(), text);
         series.warnings.extend(gaps(planned, &names[index]));
+        series.warnings.extend(presence.overlaps(planned.rules()));
         series.patches.push(Patch {
             file: names[index].clone(),
             title: message.title.clone(),
-            rules: rules(planned).iter().map(|&rule| RULES[rule].name.to_owned()).collect(),
+            rules: planned.rules().iter().map(|&rule| RULES[rule].name.to_owned()).collect(),
         });
         before = after;
     }
@@ -62,16 +63,9 @@ pub(crate) fn build(
     Ok((series, files))
 }
 
-pub(crate) fn rules<'a>(patch: &'a Planned) -> &'a [usize] {
-    match &patch.subject {
-        Subject::Rules(rules) => rules,
-        _ => &[],
-    }
-}
-
 /// The source that differs from the base after each patch.
 fn trees(plan: &Plan, base: &Base, library: &Library, warnings: &mut Vec<String>) -> Result<Vec<Files>> {
-    let units = BTreeSet::from_iter(plan.patches.iter().flat_map(rules).map(|&rule| unit_of(rule)));
+    let units = BTreeSet::from_iter(plan.patches.iter().flat_map(Planned::rules).map(|&rule| unit_of(rule)));
     let renderer = Renderer::new(base, library, &units)?;
     let (mut pieces, mut trees) = (Vec::new(), Vec::new());
     for patch in &plan.patches {
@@ -105,12 +99,12 @@ fn trees(plan: &Plan, base: &Base, library: &Library, warnings: &mut Vec<String>
 
 /// What the patch lacks of the tests that upstream asks for.
 fn gaps(patch: &Planned, name: &str) -> Vec<String> {
-    let unshown = rules(patch).iter().filter(|&&rule| patch.cases.iter().all(|case| case.rule != Some(rule)));
+    let unshown = patch.rules().iter().filter(|&&rule| patch.cases.iter().all(|case| case.rule != Some(rule)));
     let mut gaps = Vec::from_iter(unshown.map(|&rule| format!("{name}: no filetest shows `{}`", RULES[rule].name)));
-    if !rules(patch).is_empty() && !patch.cases.iter().any(|case| case.is_precise && case.rule.is_some()) {
+    if !patch.rules().is_empty() && !patch.cases.iter().any(|case| case.is_precise && case.rule.is_some()) {
         gaps.push(format!("{name} has no precise-output test"));
     }
-    if !rules(patch).is_empty() && patch.run_test.is_none() {
+    if !patch.rules().is_empty() && patch.run_test.is_none() {
         gaps.push(format!("{name} has no run test"));
     }
     gaps

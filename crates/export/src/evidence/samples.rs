@@ -60,10 +60,11 @@ fn read_file(path: &'static str, text: &str) -> Result<Vec<Sample>> {
     let targets = file.test_targets(&TargetOptions::default())?;
     let optimizing = targets.iter().position(|target| target.opt_level() != OptLevel::None);
     let source = |function: &ClifFunction| {
-        let rest = &lines[function.line - 1..];
-        let length = rest.iter().position(|line| line.trim_end() == "}").map_or(rest.len(), |end| end + 1);
-        let code = rest[..length].iter().filter(|line| !line.trim_start().starts_with(';'));
-        String::from_iter(code.map(|line| line.split(';').next().unwrap_or(line).trim_end().to_owned() + "\n"))
+        let rest = lines[function.line - 1..].iter().filter(|line| !line.trim_start().starts_with(';'));
+        let code = rest.map(|line| line.split(';').next().unwrap_or(line).trim_end());
+        let mut is_closed = false;
+        let body = code.take_while(|line| !std::mem::replace(&mut is_closed, line.ends_with('}')));
+        String::from_iter(body.map(|line| format!("{line}\n")))
     };
     let run_lines = |function: &ClifFunction| {
         String::from_iter(function.runs.iter().map(|run| format!("{}\n", lines[run.line - 1].trim())))
@@ -118,24 +119,19 @@ pub(crate) fn unit_of(rule: usize) -> Unit {
     Unit::of(RULES[rule].file)
 }
 
-/// The samples that `rule` matches when all rules are on, those that are named after it first.
-///
-/// Other families' filetests come last, and are compiled only if the caller gets that far.
-pub(crate) fn matched_by(rule: usize, samples: &[Sample]) -> impl Iterator<Item = &Sample> {
+/// The samples that `rule` matches when all rules are on. Each is compiled only if the caller gets that far.
+pub(crate) fn matched_by<'a>(
+    rule: usize,
+    samples: impl IntoIterator<Item = &'a Sample>,
+) -> impl Iterator<Item = &'a Sample> {
     let unit = unit_of(rule);
-    let usable =
-        samples.iter().filter(|sample| sample.target.is_x86_64() && (unit == Unit::X64 || sample.shows_mid_end));
-    let mut usable = Vec::from_iter(usable);
-    usable.sort_by_cached_key(|sample| (!sample.is_in_family_of(rule), !sample.name.starts_with(RULES[rule].name)));
-    usable.into_iter().filter(move |sample| sample.matches(unit).contains(&rule))
+    let is_usable = move |sample: &Sample| sample.target.is_x86_64() && (unit == Unit::X64 || sample.shows_mid_end);
+    samples.into_iter().filter(move |sample| is_usable(sample) && sample.matches(unit).contains(&rule))
 }
 
-/// The same, within the rule's own family.
+/// The same within the rule's own family, starting with those that are named after it.
 pub(crate) fn matched_at_home(rule: usize, samples: &[Sample]) -> Vec<&Sample> {
-    let unit = unit_of(rule);
-    let mut own = Vec::from_iter(samples.iter().filter(|sample| sample.is_in_family_of(rule)));
-    own.retain(|sample| sample.target.is_x86_64() && (unit == Unit::X64 || sample.shows_mid_end));
-    own.retain(|sample| sample.matches(unit).contains(&rule));
+    let mut own = Vec::from_iter(matched_by(rule, samples.iter().filter(|sample| sample.is_in_family_of(rule))));
     own.sort_by_key(|sample| !sample.name.starts_with(RULES[rule].name));
     own
 }

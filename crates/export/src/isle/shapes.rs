@@ -27,12 +27,19 @@ const MAX_ORDERS: usize = 256;
 pub(crate) struct Shape {
     fold: String,
     conditions: Vec<String>,
+    /// The pattern alone, whatever its comparisons ask.
+    outline: String,
 }
 
 impl Shape {
     /// The instruction that it starts from.
     pub fn root(&self) -> Option<&str> {
         crate::text::words(&self.fold).nth(1)
+    }
+
+    /// Whether the two start from the same instructions, and from more than one.
+    pub fn resembles(&self, other: &Self) -> bool {
+        self.outline == other.outline && self.outline.matches('(').count() > 2
     }
 
     /// Whether this does all that `other` does, types aside.
@@ -56,7 +63,7 @@ pub(crate) fn shapes(form: &Form, unit: Unit, ours: &Forms, upstream: &Forms) ->
     for iflet in &rule.iflets {
         match (&iflet.pattern, reader.expression(&iflet.expr)) {
             (_, Node::Term(name, _)) if ABOUT_PROFIT.contains(&&*name) => {}
-            (Pattern::ConstBool { val: true, .. }, Node::Term(name, args)) if name == "same_amount" => {
+            (wanted, Node::Term(name, args)) if asks_for_one_amount(wanted, &name) => {
                 if let [_, first, Node::Variable(second)] = &args[..] {
                     reader.bound.insert(second.clone(), first.clone());
                 }
@@ -78,13 +85,23 @@ pub(crate) fn shapes(form: &Form, unit: Unit, ours: &Forms, upstream: &Forms) ->
     let shape = |case: &HashMap<String, Node>| {
         let spelled = orders(&plain(&pattern, case)).into_iter().map(|pattern| {
             let mut names = Vec::new();
+            let outline = spell(&without_condition_codes(&pattern), &mut Vec::new(), false);
             let pattern = spell(&pattern, &mut names, false);
             let conditions = conditions.iter().map(|node| spell(&plain(node, case), &mut names, true)).collect();
-            Shape { fold: format!("{pattern} {}", spell(&plain(&result, case), &mut names, true)), conditions }
+            Shape { fold: format!("{pattern} {}", spell(&plain(&result, case), &mut names, true)), conditions, outline }
         });
         spelled.min()
     };
     cases.iter().filter_map(shape).collect()
+}
+
+/// Upstream would use one variable for both amounts.
+fn asks_for_one_amount(wanted: &Pattern, helper: &str) -> bool {
+    matches!(
+        (wanted, helper),
+        (Pattern::ConstBool { val: true, .. }, "same_amount")
+            | (Pattern::ConstInt { val: 0, .. }, "difference_of_amounts")
+    )
 }
 
 struct Reader<'a> {
@@ -222,6 +239,11 @@ fn plain(node: &Node, bound: &HashMap<String, Node>) -> Node {
 /// Whether an instruction with one more argument than `operands` has a type first. In the skeleton a division has none.
 fn takes_type(name: &str, operands: usize) -> bool {
     name.parse::<Opcode>().is_ok_and(|opcode| !opcode.can_trap() || operands > 1)
+}
+
+fn without_condition_codes(node: &Node) -> Node {
+    let Node::Term(name, args) = node else { return node.clone() };
+    Node::Term(name.clone(), args.iter().skip(usize::from(name == "icmp")).map(without_condition_codes).collect())
 }
 
 fn orders(node: &Node) -> Vec<Node> {

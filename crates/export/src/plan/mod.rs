@@ -41,6 +41,15 @@ pub(crate) struct Planned<'a> {
     pub run_test: Option<RunTest<'a>>,
 }
 
+impl Planned<'_> {
+    pub fn rules(&self) -> &[usize] {
+        match &self.subject {
+            Subject::Rules(rules) => rules,
+            _ => &[],
+        }
+    }
+}
+
 pub(crate) struct Plan<'a> {
     pub patches: Vec<Planned<'a>>,
     pub left_out: Vec<LeftOut>,

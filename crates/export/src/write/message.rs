@@ -19,10 +19,7 @@ pub(crate) struct Message {
 }
 
 pub(crate) fn all(patches: &[Planned], library: &Library) -> Vec<Message> {
-    let family = |patch: &Planned| match &patch.subject {
-        Subject::Rules(rules) => Some(RULES[rules[0]].family),
-        _ => None,
-    };
+    let family = |patch: &Planned| patch.rules().first().map(|&rule| RULES[rule].family);
     let message = |(index, patch): (usize, &Planned)| {
         let mut message = match &patch.subject {
             Subject::Fix(title) => Message { name: slug(title), title: (*title).to_owned(), body: String::new() },

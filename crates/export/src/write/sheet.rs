@@ -21,6 +21,10 @@ use crate::settings;
 const POLICY: &str = "Only a person may open a pull request on Wasmtime. You are its author: read all of the patch, be \
                       ready to answer for it, and write the description yourself. This sheet is not for sending.";
 
+const FEATURE: &str = "Wasmtime and cranelift-native detect it.";
+const TUNING: &str = "Wasmtime accepts it on any host. Presets turn it on and cranelift-native does not, so upstream's \
+                      runner skips a run test's target that has it.";
+
 pub(crate) struct Sheet<'a> {
     pub patch: &'a Planned<'a>,
     pub message: &'a Message,
@@ -53,18 +57,11 @@ impl Sheet<'_> {
         self.message.body.split("\n* ").next().filter(|text| !text.starts_with("* ")).unwrap_or_default()
     }
 
-    fn rules(&self) -> &[usize] {
-        match &self.patch.subject {
-            Subject::Rules(rules) => rules,
-            _ => &[],
-        }
-    }
-
     fn applying(&self) -> String {
         let needs = Vec::from_iter(self.patch.prerequisites.iter().map(|&index| format!("`{}`", self.series[index])));
         let needs = if needs.is_empty() { "none".to_owned() } else { needs.join(", ") };
         let mut text = format!("Prerequisites: {needs}.\n\nThis file applies after every patch with a lower number. ");
-        let names = Vec::from_iter(self.rules().iter().map(|&rule| RULES[rule].name)).join(" ");
+        let names = Vec::from_iter(self.patch.rules().iter().map(|&rule| RULES[rule].name)).join(" ");
         text += &match self.patch.subject {
             Subject::Module(_) => "It is exported with any rule that needs it.\n".to_owned(),
             Subject::Fix(_) => format!("To get only the fixes:\n\n    shiftfold export --out DIR {FIXES}\n"),
@@ -77,7 +74,14 @@ impl Sheet<'_> {
 
     fn identities(&self) -> String {
         let Subject::Rules(rules) = &self.patch.subject else {
-            return "It adds no fold, and nothing in it is proved as a rule. It rests on its tests.".to_owned();
+            let mended = self.paths.iter().filter(|_| matches!(self.patch.subject, Subject::Fix(_)));
+            let commands = mended.filter_map(|path| path.split_once("/src/opts/")).map(|(_, name)| {
+                format!(
+                    "\n\nThese prove the rules of the file that it mends, before and after our fixes:\n\n    \
+                     shiftfold prove --stock {name}\n    shiftfold prove src/opts/{name}"
+                )
+            });
+            return "It adds no fold of ours, and rests on its tests.".to_owned() + &String::from_iter(commands);
         };
         let rows = rules.iter().map(|&rule| {
             let rule = &RULES[rule];
@@ -92,12 +96,16 @@ impl Sheet<'_> {
     fn shown(&self) -> Vec<&Case<'_>> {
         let cases = &self.patch.cases;
         let first = |rule: &usize| cases.iter().find(|case| case.rule == Some(*rule));
-        if self.rules().is_empty() { cases.iter().collect() } else { self.rules().iter().filter_map(first).collect() }
+        if self.patch.rules().is_empty() {
+            cases.iter().collect()
+        } else {
+            self.patch.rules().iter().filter_map(first).collect()
+        }
     }
 
     fn compilers(&self) -> [Compiler; 2] {
-        let after = with(&(&self.patch.context | &Rules::from_iter(self.rules().iter().copied())));
-        [if self.rules().is_empty() { Compiler::Stock } else { with(&self.patch.context) }, after]
+        let after = with(&(&self.patch.context | &Rules::from_iter(self.patch.rules().iter().copied())));
+        [if self.patch.rules().is_empty() { Compiler::Stock } else { with(&self.patch.context) }, after]
     }
 
     fn gain(&self) -> String {
@@ -145,15 +153,7 @@ impl Sheet<'_> {
     }
 
     fn cautions(&self) -> String {
-        let mut notes = Vec::new();
-        for &rule in self.rules() {
-            notes.extend(
-                self.presence
-                    .overlaps
-                    .get(&rule)
-                    .map(|note| format!("`{}` overlaps upstream: {note}.", RULES[rule].name)),
-            );
-        }
+        let mut notes = self.presence.overlaps(self.patch.rules());
         let (mut has_specs, mut unspecified) = (false, Vec::new());
         for &piece in &self.patch.pieces {
             match piece {
@@ -164,13 +164,15 @@ impl Sheet<'_> {
                         false => unspecified.push(format!("`{term}`")),
                     }
                 }
-                Piece::Change(change) => notes.extend(settings::added_by(&self.library.changes[change]).iter().map(|setting| {
-                    let how = match setting.is_feature {
-                        true => "cranelift-native and Wasmtime detect it",
-                        false => "Wasmtime accepts it on any host. Presets turn it on and cranelift-native does not, so upstream's runner skips a run test's target that has it",
-                    };
-                    format!("It adds the setting `{}`. {}.", setting.name, crate::text::sentence(how).trim_end_matches('.'))
-                })),
+                Piece::Change(change) => {
+                    notes.extend(settings::added_by(&self.library.changes[change]).iter().map(|setting| {
+                        format!(
+                            "It adds the setting `{}`. {}",
+                            setting.name,
+                            if setting.is_feature { FEATURE } else { TUNING }
+                        )
+                    }))
+                }
                 _ => {}
             }
         }

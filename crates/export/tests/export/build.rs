@@ -72,7 +72,6 @@ fn the_first_patch_of_each_family_builds_and_passes_with_only_its_prerequisites(
     // With one back end Cranelift allows dead code. Here it shows, and only that of the patches counts.
     let root = project.source().join("cranelift/codegen/src/lib.rs");
     fs::write(&root, fs::read_to_string(&root).unwrap().replace("not(feature = \"all-arch\"),", "any(),")).unwrap();
-    let stock_warnings = project.build(&[]).unwrap();
 
     let families = match env::var("SHIFTFOLD_FAMILIES") {
         Ok(names) => names.split_whitespace().map(String::from).collect(),
@@ -87,9 +86,10 @@ fn the_first_patch_of_each_family_builds_and_passes_with_only_its_prerequisites(
         let exported =
             if is_whole { whole } else { Exported::of(&Vec::from_iter(first.rules.iter().map(String::as_str)), None) };
         exported.apply_to(&project.source());
-        let result = project.build(&[]).and_then(|warnings| match Vec::from_iter(&warnings - &stock_warnings) {
-            new if new.is_empty() => project.run_filetests(),
-            new => Err(new.join("\n")),
+        let result = project.build(&[]).and_then(|warnings| {
+            let (added, summary) = (exported.added(), project.run_filetests()?);
+            let ours = Vec::from_iter(warnings.into_iter().filter(|warning| is_about(warning, &added)));
+            if ours.is_empty() { Ok(summary) } else { Err(ours.join("\n")) }
         });
         let patches: &[Patch] = &exported.series.patches;
         println!("{family}, {} patches: {}", patches.len(), result.as_ref().unwrap_or_else(|error| error));
@@ -97,6 +97,15 @@ fn the_first_patch_of_each_family_builds_and_passes_with_only_its_prerequisites(
         patches.iter().rev().for_each(|patch| git_apply(&project.source(), &["--reverse"], &exported.path(patch)));
     }
     assert!(failed.is_empty(), "{failed:?}");
+}
+
+/// Code of Cranelift's that only its other back ends use is dead here, through no fault of the `added` lines.
+fn is_about(warning: &str, added: &str) -> bool {
+    let (file, text) = warning.trim_start_matches("wasmtime/").split_once(": ").unwrap();
+    let defines = |name| {
+        ["fn", "struct", "enum", "const", "pub(crate)"].iter().any(|kind| added.contains(&format!("{kind} {name}")))
+    };
+    !text.contains(" never ") || added.contains(file) && text.split('`').skip(1).step_by(2).any(defines)
 }
 
 /// The example `run_filetests`, on a copy of the published source.
