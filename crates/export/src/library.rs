@@ -98,6 +98,19 @@ impl Library {
         self.folds_of(module).is_empty() && needs.iter().any(|piece| !matches!(piece, Piece::Module(_)))
     }
 
+    /// Whether a module has an item that only modules outside `pieces` name.
+    pub fn awaits_users(&self, module: usize, pieces: &[Piece]) -> bool {
+        let name = &self.modules[module].name;
+        let used = HashSet::<&str>::from_iter(pieces.iter().flat_map(|&piece| match piece {
+            Piece::Module(user) => children(name, &self.modules[user].tokens),
+            Piece::Glue(user, _) => children(name, &self.glue[user].tokens),
+            Piece::Change(user) => self.changes[user].words().collect(),
+            Piece::Form(..) => Vec::new(),
+        }));
+        let mut named = self.modules.iter().flat_map(|user| children(name, &user.tokens));
+        named.any(|item| item != ")" && !used.contains(item))
+    }
+
     /// `roots` and all that they need.
     pub fn closure(&self, roots: impl IntoIterator<Item = Piece>) -> Pieces {
         let (mut found, mut pending) = (Pieces::new(), Vec::from_iter(roots));

@@ -155,6 +155,9 @@ impl<'a> Renderer<'a> {
                 Piece::Module(index) => {
                     let module = &self.library.modules[index];
                     files.extend(module.files.iter().map(|(path, text)| (in_codegen(path), text.clone())));
+                    if self.library.awaits_users(index, pieces) {
+                        declarations += "#[allow(dead_code, reason = \"later changes use the rest of it\")]\n";
+                    }
                     declarations += &format!("{}\n", module.declaration);
                 }
                 Piece::Glue(index, Unit::All) => {

@@ -25,6 +25,7 @@ pub(crate) struct Module {
     pub summary: Vec<String>,
     /// What it names under `crate::`.
     pub siblings: BTreeSet<String>,
+    pub tokens: Vec<String>,
     /// Its string literals, among which are the names of any folds that it matches.
     pub strings: BTreeSet<String>,
 }
@@ -68,6 +69,7 @@ fn module(name: &str, declaration: String, originals: Vec<(String, &str)>) -> Re
             .filter_map(|token| Some(token.strip_prefix('"')?.strip_suffix('"')?.to_owned()))
             .collect(),
         files,
+        tokens: all_tokens,
     })
 }
 

@@ -38,9 +38,9 @@ pub(crate) fn all(patches: &[Planned], library: &Library) -> Vec<Message> {
 fn of_module(module: usize, library: &Library) -> Message {
     let module = &library.modules[module];
     Message {
-        name: format!("analysis-{}", slug(&module.name)),
-        title: format!("cranelift: add the `{}` analysis", module.name),
-        body: comment("", &module.summary) + "\nRules that ask it follow. By itself it changes no generated code.\n",
+        name: format!("module-{}", slug(&module.name)),
+        title: format!("cranelift: add the `{}` module", module.name),
+        body: comment("", &module.summary) + "\nRules that use it follow. By itself it changes no generated code.\n",
     }
 }
 

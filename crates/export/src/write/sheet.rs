@@ -178,7 +178,8 @@ impl Sheet<'_> {
         }
         if matches!(self.patch.subject, Subject::Module(_)) {
             notes.push(
-                "An analysis has several possible designs, so upstream wants an issue before the pull request.".into(),
+                "Upstream wants an issue first for a feature with several possible designs, such as an analysis."
+                    .into(),
             );
         }
         if has_specs {
