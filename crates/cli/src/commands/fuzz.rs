@@ -85,13 +85,17 @@ pub fn run(mut args: Args) -> anyhow::Result<Status> {
 }
 
 fn print_summary(report: &Report, args: &Args) {
+    const SHOWN: usize = 20;
     if args.verbose {
         report.rules.iter().for_each(|(name, functions)| outln!("{functions:8} {name}"));
     }
     let never: Vec<_> = report.never_fired().collect();
     if !never.is_empty() && !args.verbose {
         outln!("{WARN}never fired:{WARN:#}");
-        never.iter().for_each(|name| outln!("  {name}"));
+        never.iter().take(SHOWN).for_each(|name| outln!("  {name}"));
+        if never.len() > SHOWN {
+            outln!("  and {} more, which --verbose lists", never.len() - SHOWN);
+        }
     }
     report.skipped_targets.iter().for_each(|why| outln!("{WARN}compiled but not run:{WARN:#} {why}"));
 

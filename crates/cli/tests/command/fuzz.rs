@@ -6,7 +6,8 @@ use crate::support::{Folder, MISCOMPILED_BY_STOCK, SIGN};
 fn a_clean_run_names_the_rules_that_never_fired() {
     let folder = Folder::with("");
     folder.write("filetests/sign.clif", SIGN);
-    let phrases = ["seed 5, 1 corpus function", "never fired:", "2 functions", "0 failed"];
+    let phrases =
+        ["seed 5, 1 corpus function", "never fired:", "more, which --verbose lists", "2 functions", "0 failed"];
     folder.run("fuzz --seed 5 --count 2").expect(0, &phrases);
 }
 
