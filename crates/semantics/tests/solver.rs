@@ -77,7 +77,7 @@ fn a_time_out_is_unknown_and_the_solver_goes_on() {
 #[test]
 fn a_missing_solver_says_how_to_get_one() {
     let error = SolverConfig::find(Some("./no-such-solver")).unwrap_err().to_string();
-    assert!(error.contains("no-such-solver") && error.contains("scripts/install-solver"), "{error}");
+    assert!(error.contains("no-such-solver") && error.contains("apt install z3"), "{error}");
 }
 
 #[cfg(unix)]
