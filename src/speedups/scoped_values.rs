@@ -78,14 +78,20 @@ mod tests {
         for step in 0..20_000 {
             let key = Value::from_u32(random.random_range(0..step / 20 + 1));
             match random.random_range(0..4) {
-                0 if ours.depth() < 6 => (ours.increment_depth(), theirs.increment_depth()),
-                1 if ours.depth() > 1 => (ours.decrement_depth(), theirs.decrement_depth()),
+                0 if ours.depth() < 6 => {
+                    ours.increment_depth();
+                    theirs.increment_depth();
+                }
+                1 if ours.depth() > 1 => {
+                    ours.decrement_depth();
+                    theirs.decrement_depth();
+                }
                 _ => {
                     let depth = random.random_range(1..=ours.depth());
-                    let inserted = ours.insert_if_absent_with_depth(&NullCtx, key, step, depth);
-                    (inserted, theirs.insert_if_absent_with_depth(&NullCtx, key, step, depth))
+                    ours.insert_if_absent_with_depth(&NullCtx, key, step, depth);
+                    theirs.insert_if_absent_with_depth(&NullCtx, key, step, depth);
                 }
-            };
+            }
             assert_eq!((ours.depth(), ours.get(&NullCtx, &key)), (theirs.depth(), theirs.get(&NullCtx, &key)));
         }
     }
