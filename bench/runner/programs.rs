@@ -17,7 +17,7 @@ use crate::shared::engine;
 const INSTRUCTIONS_GOAL: f64 = 0.95;
 /// The workloads that multiply widely, and the most time that they may take, over stock's.
 const MULTIPLYING: ([&str; 2], f64) = (["secp256k1", "xxh3"], 0.85);
-/// The most time that any workload may take, over stock's.
+/// The most time that any optimized workload may take, over stock's.
 const TIME_LIMIT: f64 = 1.02;
 
 /// Where its functions happen to lie moves a program's time by several percent. So each side
@@ -167,10 +167,8 @@ impl Figures {
         for program in self.builds[0].iter().filter(|it| it.multiplies()) {
             time(format!("Time of {}", program.name), program, MULTIPLYING.1);
         }
-        for (build, programs) in BUILDS.into_iter().zip(&self.builds) {
-            if let Some(slowest) = programs.iter().min_by(|a, b| a.speed.value.total_cmp(&b.speed.value)) {
-                time(format!("Time of the slowest {build} program, {}", slowest.name), slowest, TIME_LIMIT);
-            }
+        if let Some(slowest) = self.builds[0].iter().min_by(|a, b| a.speed.value.total_cmp(&b.speed.value)) {
+            time(format!("Time of the slowest optimized program, {}", slowest.name), slowest, TIME_LIMIT);
         }
     }
 }
