@@ -17,6 +17,7 @@ pub(super) fn low_mask(count: u32) -> u128 {
 
 impl Known {
     /// Cuts the masks to the width, and lets known bits and sign bits inform each other.
+    #[allow(trivial_numeric_casts, reason = "one of the two words is `u128` itself")]
     pub(super) fn new(width: u32, zeros: u128, ones: u128, sign_bits: u32) -> Self {
         let sign_bits = sign_bits.clamp(1, width);
         // In the shortest word that holds the facts, with the sign as its top bit.
