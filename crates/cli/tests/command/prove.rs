@@ -1,6 +1,7 @@
 //! `shiftfold prove`.
 
 use shiftfold_harness::internals::RULES;
+use shiftfold_semantics::SolverConfig;
 
 use crate::support::{Folder, Ran};
 
@@ -10,10 +11,10 @@ const UNSOUND: &str = "(rule thrice (simplify (iadd (ty_int ty) x x)) (ishl ty x
 /// Proves `rules`, with the cache in the folder.
 fn prove(folder: &Folder, rules: &str, more: &str) -> Ran {
     folder.write("mine.isle", rules);
-    Ran::from(
-        folder.command(&format!("prove --rules mine.isle {more}")).env("XDG_CACHE_HOME", folder.path("cache")),
-        "",
-    )
+    // The solver may be in the cache that this leaves behind.
+    let solver = SolverConfig::find(None).unwrap();
+    let mut command = folder.command(&format!("prove --rules mine.isle {more}"));
+    Ran::from(command.env("XDG_CACHE_HOME", folder.path("cache")).env("SHIFTFOLD_SOLVER", solver.program()), "")
 }
 
 fn prove_alone(rules: &str) -> Ran {

@@ -55,6 +55,11 @@ impl SolverConfig {
         })
     }
 
+    /// The program, as a path or as a name that is on `PATH`.
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     /// The solver's name and version, such as `z3 4.8.12`.
     pub fn describe(&self) -> String {
         let name = self.program.file_name().unwrap_or_default().display();
