@@ -9,6 +9,7 @@ include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
 mod amount_sums;
 mod byte_provenance;
 mod classes;
+mod costs;
 mod glue;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]

@@ -1,39 +1,68 @@
-//! Which e-classes the input function uses more than once.
+//! How the input function uses each e-class.
 //!
 //! Extraction prices a shared operand as if it were private, so a rule that rebuilds an operand must
 //! ask. The answer is an estimate and decides profit only.
 
 use crate::entity::SecondaryMap;
-use crate::ir::{Function, Value};
+use crate::inst_predicates::is_pure_for_egraph;
+use crate::ir::{Function, Inst, Opcode, Value};
+use core::iter::successors;
 
 pub(crate) struct Sharing {
-    uses: SecondaryMap<Value, u8>,
+    uses: SecondaryMap<Value, Uses>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    count: u8,
+    /// Not all of them end in reductions.
+    whole: bool,
 }
 
 impl Sharing {
     /// Counts uses before the mid-end has rewritten any.
     pub(crate) fn new(func: &Function) -> Self {
-        let mut uses = SecondaryMap::<Value, u8>::new();
-        uses.resize(func.dfg.num_values());
-        for block in func.layout.blocks() {
-            for inst in func.layout.block_insts(block) {
-                func.dfg.inst_values(inst).for_each(|value| uses[value] = uses[value].saturating_add(1));
+        let mut sharing = Self { uses: SecondaryMap::new() };
+        sharing.uses.resize(func.dfg.num_values());
+        // Backward, a value's users come first as a rule.
+        for block in successors(func.layout.last_block(), |&block| func.layout.prev_block(block)) {
+            for inst in func.layout.block_insts(block).rev() {
+                let whole = sharing.reads_whole(func, inst);
+                func.dfg.inst_values(inst).for_each(|value| {
+                    let uses = &mut sharing.uses[value];
+                    *uses = Uses { count: uses.count.saturating_add(1), whole: uses.whole | whole };
+                });
             }
         }
-        Self { uses }
+        sharing
+    }
+
+    fn reads_whole(&self, func: &Function, inst: Inst) -> bool {
+        use Opcode::*;
+        let result = || self.uses[func.dfg.first_result(inst)];
+        match func.dfg.insts[inst].opcode() {
+            Ireduce | Iconst => false,
+            Iadd | Isub | Imul | Ineg | Band | Bor | Bxor | Bnot => result().whole,
+            _ => !is_pure_for_egraph(func, inst) || result().count > 0,
+        }
     }
 
     /// The users of `original` now use `class`.
     #[inline]
     pub(crate) fn replace(&mut self, original: Value, class: Value) {
         if !self.is_private(original) {
-            self.uses[class] = u8::MAX;
+            self.uses[class] = Uses { count: u8::MAX, whole: self.uses[class].whole | self.uses[original].whole };
         }
     }
 
     #[inline]
     pub(crate) fn is_private(&self, class: Value) -> bool {
-        self.uses[class] <= 1
+        self.uses[class].count <= 1
+    }
+
+    /// Whether `class` is computed at its full width whatever becomes of its reductions.
+    pub(crate) fn is_needed_whole(&self, class: Value) -> bool {
+        !self.is_private(class) && self.uses[class].whole
     }
 }
 

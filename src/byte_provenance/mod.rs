@@ -9,9 +9,10 @@ mod tests;
 pub(crate) use plan::Plan;
 
 use crate::classes::{constant, nodes};
+use crate::costs::{Costs, STEP};
 use crate::ir::{DataFlowGraph, InstructionData, Opcode, Type, Value, ValueDef};
 use crate::known_bits::KnownBits;
-use plan::{STEP_COST, cast_cost, mask_cost, ones, swap_cost};
+use plan::{cast_cost, int, ones};
 use smallvec::SmallVec;
 
 /// How many values one query may trace. Any more are taken as sources. An i64 swap has about 30.
@@ -53,22 +54,22 @@ fn whole_bytes(bits: u64) -> u64 {
 }
 
 /// A cheaper way to compute `value`, if it is a scalar integer of at most 64 bits.
-pub(crate) fn plan_value(dfg: &DataFlowGraph, known: &mut KnownBits, value: Value) -> Option<Plan> {
+pub(crate) fn plan_value(dfg: &DataFlowGraph, known: &mut KnownBits, costs: Costs, value: Value) -> Option<Plan> {
     if !is_word(dfg.value_type(value)) {
         return None;
     }
-    let mut tracer = Tracer::new(dfg, known);
+    let mut tracer = Tracer::new(dfg, known, costs);
     let bytes = tracer.trace(value);
     tracer.plan(bytes, value)
 }
 
 /// A cheaper way to compute `x | y`, where no bit is set in both.
-pub(crate) fn plan_join(dfg: &DataFlowGraph, known: &mut KnownBits, x: Value, y: Value) -> Option<Plan> {
+pub(crate) fn plan_join(dfg: &DataFlowGraph, known: &mut KnownBits, costs: Costs, x: Value, y: Value) -> Option<Plan> {
     let ty = dfg.value_type(x);
     if ty != dfg.value_type(y) || !is_word(ty) || !may_move_bytes(dfg, x, 2) || !may_move_bytes(dfg, y, 2) {
         return None;
     }
-    let mut tracer = Tracer::new(dfg, known);
+    let mut tracer = Tracer::new(dfg, known, costs);
     let bytes = tracer.join(x, y)?;
     tracer.plan(bytes, x)
 }
@@ -99,13 +100,14 @@ fn may_move_bytes(dfg: &DataFlowGraph, value: Value, depth: u8) -> bool {
 struct Tracer<'a> {
     dfg: &'a DataFlowGraph,
     known: &'a mut KnownBits,
+    costs: Costs,
     traced: SmallVec<[(Value, Bytes); 16]>,
     started: usize,
 }
 
 impl<'a> Tracer<'a> {
-    fn new(dfg: &'a DataFlowGraph, known: &'a mut KnownBits) -> Self {
-        Self { dfg, known, traced: SmallVec::new(), started: 0 }
+    fn new(dfg: &'a DataFlowGraph, known: &'a mut KnownBits, costs: Costs) -> Self {
+        Self { dfg, known, costs, traced: SmallVec::new(), started: 0 }
     }
 
     fn width(&self, value: Value) -> u32 {
@@ -118,12 +120,13 @@ impl<'a> Tracer<'a> {
 
     fn plan(&mut self, bytes: Bytes, result: Value) -> Option<Plan> {
         let live = whole_bytes(self.possible_bits(bytes.source));
-        plan::cheapest(bytes, self.width(bytes.source), live, self.width(result))
+        plan::cheapest(self.costs, bytes, self.width(bytes.source), live, self.width(result))
     }
 
     fn trace(&mut self, value: Value) -> Bytes {
         if let Some(&(_, bytes)) = self.traced.iter().find(|(traced, _)| *traced == value) {
-            return bytes;
+            // Its instructions have been counted.
+            return Bytes { cost: 0, ..bytes };
         }
         self.started += 1;
         let width = self.width(value);
@@ -139,19 +142,19 @@ impl<'a> Tracer<'a> {
 
     fn through(&mut self, node: InstructionData, width: u32) -> Option<Bytes> {
         use Opcode::*;
-        let all = ones(width);
+        let (all, costs) = (ones(width), self.costs);
         match node {
             InstructionData::Unary { opcode: Bswap, arg } => {
-                Some(self.trace(arg).moved(swap_cost(width), |word| plan::swap(width, word)))
+                Some(self.trace(arg).moved(costs.instruction(Bswap, int(width)), |word| plan::swap(width, word)))
             }
             InstructionData::Unary { opcode: opcode @ (Ireduce | Uextend | Sextend), arg } => {
                 let from = Some(self.width(arg)).filter(|&from| from <= 64)?;
                 let signs = if opcode == Sextend { !ones(from) } else { 0 };
-                Some(self.trace(arg).moved(cast_cost(from, width), |word| (word | signs) & all))
+                Some(self.trace(arg).moved(cast_cost(costs, from, width), |word| (word | signs) & all))
             }
             InstructionData::Binary { opcode: opcode @ (Ishl | Ushr | Sshr | Rotl | Rotr), args: [x, n] } => {
                 let k = constant(self.dfg, n).filter(|k| k.is_multiple_of(8))? as u32 % width;
-                Some(self.trace(x).moved(STEP_COST, |word| match opcode {
+                Some(self.trace(x).moved(costs.instruction(opcode, int(width)), |word| match opcode {
                     Sshr => word >> k | all & !(all >> k),
                     Rotr => plan::shift(Rotl, width, word, (width - k) % width),
                     _ => plan::shift(opcode, width, word, k),
@@ -159,7 +162,7 @@ impl<'a> Tracer<'a> {
             }
             InstructionData::Binary { opcode: Band, args: [x, y] } => {
                 let (x, mask) = [(x, y), (y, x)].into_iter().find_map(|(x, y)| Some((x, constant(self.dfg, y)?)))?;
-                Some(self.trace(x).masked(mask_cost(width, mask), mask))
+                Some(self.trace(x).masked(costs.mask(width, mask), mask))
             }
             InstructionData::Binary { opcode: Bor | Bxor | Iadd, args: [x, y] } => self.join(x, y),
             _ => None,
@@ -173,7 +176,7 @@ impl<'a> Tracer<'a> {
         }
         let (x, y) = (self.trace(x), self.trace(y));
         let clashes = (x.origins ^ y.origins) & whole_bytes(x.kept) & whole_bytes(y.kept);
-        let cost = y.cost.saturating_add(x.cost).saturating_add(STEP_COST);
+        let cost = y.cost.saturating_add(x.cost).saturating_add(STEP);
         let joined = Bytes { origins: x.origins | y.origins, kept: x.kept | y.kept, cost, ..x };
         (x.source == y.source && clashes == 0).then_some(joined)
     }

@@ -1,6 +1,7 @@
 //! The cheapest swap, shift and mask that put a source's bytes where a tree puts them.
 
 use super::{Bytes, IN_PLACE, whole_bytes};
+use crate::costs::Costs;
 use crate::ir::{Opcode, Type, Value};
 
 /// Cut or zero-extend `source` to `window`, swap its bytes if `reversed`, shift it, mask it, and then
@@ -16,20 +17,13 @@ pub(crate) struct Plan {
     pub(crate) mask: u64,
 }
 
-/// The cost of a plain instruction. The others are a little above or below it, to settle ties.
-pub(super) const STEP_COST: u32 = 2;
-
-pub(super) fn swap_cost(width: u32) -> u32 {
-    if width == 16 { STEP_COST } else { STEP_COST + 1 }
+/// A little below its instruction, so that a cast wins a tie with a mask.
+pub(super) fn cast_cost(costs: Costs, from: u32, to: u32) -> u32 {
+    if from < to { costs.instruction(Opcode::Uextend, int(from)) - 1 } else { 0 }
 }
 
-pub(super) fn cast_cost(from: u32, to: u32) -> u32 {
-    u32::from(from < to && from < 32)
-}
-
-pub(super) fn mask_cost(width: u32, mask: u64) -> u32 {
-    let is_immediate = width <= 32 || i32::try_from(mask as i64).is_ok();
-    if is_immediate { STEP_COST } else { 2 * STEP_COST }
+pub(super) fn int(width: u32) -> Type {
+    Type::int(width as u16).expect("bytes are traced in integers")
 }
 
 pub(super) fn ones(width: u32) -> u64 {
@@ -50,30 +44,33 @@ pub(super) fn shift(opcode: Opcode, width: u32, word: u64, amount: u32) -> u64 {
 }
 
 /// A plan for `wanted` that costs less than its tree. `live` marks the source's bytes that may not be zero.
-pub(super) fn cheapest(wanted: Bytes, from: u32, live: u64, to: u32) -> Option<Plan> {
+pub(super) fn cheapest(costs: Costs, wanted: Bytes, from: u32, live: u64, to: u32) -> Option<Plan> {
     let source = Bytes { source: wanted.source, origins: IN_PLACE & live, kept: live, cost: 0 };
     let windows = [64, 32, 16].into_iter().filter(|&width| width <= from.max(to));
     let plans = windows.flat_map(|width| [true, false].map(|reversed| (width, reversed)));
     let plans = plans.filter_map(|(width, reversed)| {
-        let (plan, cost) = within(source.masked(cast_cost(from, width), ones(width)), wanted, width, reversed, to)?;
-        Some((plan, cost + cast_cost(width, to)))
+        let start = source.masked(cast_cost(costs, from, width), ones(width));
+        let (plan, cost) = within(costs, start, wanted, width, reversed, to)?;
+        Some((plan, cost + cast_cost(costs, width, to)))
     });
     plans.min_by_key(|&(_, cost)| cost).filter(|&(_, cost)| cost < wanted.cost).map(|(plan, _)| plan)
 }
 
 /// The cheapest plan with this window and byte order, and its cost.
-fn within(start: Bytes, wanted: Bytes, width: u32, reversed: bool, to: u32) -> Option<(Plan, u32)> {
-    let window = Type::int(width as u16)?;
-    let start = if reversed { start.moved(swap_cost(width), |word| swap(width, word)) } else { start };
+fn within(costs: Costs, start: Bytes, wanted: Bytes, width: u32, reversed: bool, to: u32) -> Option<(Plan, u32)> {
+    let window = int(width);
+    let cost_of = |opcode| costs.instruction(opcode, window);
+    let start = if reversed { start.moved(cost_of(Opcode::Bswap), |word| swap(width, word)) } else { start };
     let (needed, seen) = (whole_bytes(wanted.kept), ones(to));
     let plans = shifts_toward(wanted, width, reversed).into_iter().filter_map(|(opcode, amount)| {
         (amount < width).then_some(())?;
-        let moved = start.moved(if amount == 0 { 0 } else { STEP_COST }, |word| shift(opcode, width, word, amount));
+        let moved =
+            start.moved(if amount == 0 { 0 } else { cost_of(opcode) }, |word| shift(opcode, width, word, amount));
         if moved.kept & needed != needed || moved.origins & needed != wanted.origins {
             return None;
         }
         let is_exact = moved.kept & seen == wanted.kept;
-        let (mask, cost) = if is_exact { (ones(width), 0) } else { (wanted.kept, mask_cost(width, wanted.kept)) };
+        let (mask, cost) = if is_exact { (ones(width), 0) } else { (wanted.kept, costs.mask(width, wanted.kept)) };
         Some((Plan { source: wanted.source, window, reversed, shift: opcode, amount, mask }, moved.cost + cost))
     });
     plans.min_by_key(|&(_, cost)| cost)

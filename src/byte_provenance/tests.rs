@@ -122,7 +122,7 @@ fn a_plan_computes_what_its_tree_does() {
         let mut trees = Trees { cursor: cursor(&mut func), rng: &mut rng };
         let sources = [(); 2].map(|()| trees.param(from));
         let root = trees.random(ty, sources, depth);
-        let Some(plan) = plan_value(&func.dfg, &mut KnownBits::default(), root) else { continue };
+        let Some(plan) = plan_value(&func.dfg, &mut KnownBits::default(), Costs::X86, root) else { continue };
         plans += 1;
         swaps += u32::from(plan.reversed);
         assert!(plan.amount < plan.window.bits() && plan.mask <= ones(plan.window.bits()), "{plan:?}");
@@ -142,13 +142,13 @@ fn a_swap_is_found_in_any_order_and_grouping() {
         let mut trees = Trees { cursor: cursor(&mut func), rng: &mut rng };
         let source = trees.param(ty);
         let mut terms: Vec<_> = (0..ty.bytes()).map(|byte| trees.term(source, byte, ty.bytes() - 1 - byte)).collect();
-        let (mut known, mut plan) = (KnownBits::default(), None);
+        let (mut known, mut plan) = (KnownBits::default(), Costs::X86, None);
         while terms.len() > 1 {
             terms.shuffle(trees.rng);
             let (join, x, y) = (*JOINS.choose(trees.rng).unwrap(), terms.pop().unwrap(), terms.pop().unwrap());
             terms.push(trees.binary(join, x, y));
             // The mid-end asks at every join too, and so carries known bits up a deep tree.
-            plan = plan_join(&trees.cursor.func.dfg, &mut known, x, y);
+            plan = plan_join(&trees.cursor.func.dfg, &mut known, Costs::X86, x, y);
         }
         let swap = Plan { source, window: ty, reversed: true, shift: Opcode::Ushr, amount: 0, mask: ones(ty.bits()) };
         assert_eq!(plan, Some(swap), "{func}");
@@ -161,7 +161,7 @@ fn terms_that_overlap_are_not_joined() {
     let mut trees = Trees { cursor: cursor(&mut func), rng: &mut rng };
     let source = trees.param(I32);
     let [x, y] = [(); 2].map(|()| trees.term(source, 0, 3));
-    assert_eq!(plan_join(&func.dfg, &mut KnownBits::default(), x, y), None);
+    assert_eq!(plan_join(&func.dfg, &mut KnownBits::default(), Costs::X86, x, y), None);
 }
 
 #[test]
@@ -172,6 +172,6 @@ fn a_long_chain_is_traced_only_so_far() {
     for link in 0..20_000 {
         chain.push(trees.cursor.ins().bswap(chain[link]));
     }
-    let plan = plan_value(&func.dfg, &mut KnownBits::default(), chain[20_000]).unwrap();
+    let plan = plan_value(&func.dfg, &mut KnownBits::default(), Costs::X86, chain[20_000]).unwrap();
     assert_eq!(plan.source, chain[20_000 - MAX_VALUES]);
 }

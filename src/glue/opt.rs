@@ -6,6 +6,23 @@ macro_rules! opt_methods {
             self.ctx.sharing.is_private(class)
         }
 
+        fn is_needed_whole(&mut self, class: Value) -> bool {
+            self.ctx.sharing.is_needed_whole(class)
+        }
+
+        fn op_cost(&mut self, op: &Opcode, ty: Type) -> u64 {
+            self.ctx.costs.instruction(*op, ty).into()
+        }
+        fn constant_cost(&mut self, ty: Type, c: u64) -> u64 {
+            self.ctx.costs.constant(ty.lane_bits(), c).into()
+        }
+        fn mask_cost(&mut self, ty: Type, mask: u64) -> u64 {
+            self.ctx.costs.mask(ty.lane_bits(), mask).into()
+        }
+        fn tested_mask_cost(&mut self, ty: Type, mask: u64) -> u64 {
+            self.ctx.costs.tested_mask(ty.lane_bits(), mask).into()
+        }
+
         fn may_be_field(&mut self, class: Value) -> bool {
             $crate::classes::may_be_field(&self.ctx.func.dfg, class)
         }
@@ -53,10 +70,12 @@ macro_rules! opt_methods {
         }
 
         fn traced_bytes(&mut self, x: Value, _: Value) -> Option<generated_code::ByteMove> {
-            $crate::byte_provenance::plan_value(&self.ctx.func.dfg, self.ctx.known_bits, x).map(Into::into)
+            $crate::byte_provenance::plan_value(&self.ctx.func.dfg, self.ctx.known_bits, self.ctx.costs, x)
+                .map(Into::into)
         }
         fn joined_bytes(&mut self, _: &Opcode, x: Value, y: Value) -> Option<generated_code::ByteMove> {
-            $crate::byte_provenance::plan_join(&self.ctx.func.dfg, self.ctx.known_bits, x, y).map(Into::into)
+            $crate::byte_provenance::plan_join(&self.ctx.func.dfg, self.ctx.known_bits, self.ctx.costs, x, y)
+                .map(Into::into)
         }
 
         fn short_reciprocal(&mut self, x: Value, divisor: u64) -> Option<generated_code::Reciprocal> {

@@ -52,25 +52,24 @@ impl Access {
     /// How many bytes above `other` this begins, if that is a constant and both trap and alias alike.
     pub fn distance_from(&self, other: &Self, dfg: &DataFlowGraph) -> Option<i32> {
         let kind = |access: &Self| (access.flags.trap_code(), access.flags.alias_region());
-        let ty = dfg.value_type(self.address);
-        if kind(self) != kind(other) || ty != dfg.value_type(other.address) {
-            return None;
-        }
-        let mut distance = i64::from(self.offset) - i64::from(other.offset);
-        if self.address != other.address {
-            let ((terms, constant), (other_terms, other_constant)) = (sum(dfg, self.address), sum(dfg, other.address));
-            // A narrow address may wrap between the two, which an offset is not said to do.
-            if terms != other_terms || ty.bits() != 64 {
-                return None;
-            }
-            distance = distance.wrapping_add(constant.wrapping_sub(other_constant) as i64);
-        }
-        distance.try_into().ok()
+        (kind(self) == kind(other)).then_some(())?;
+        distance(dfg, (self.address, self.offset.into()), (other.address, other.offset.into()))?.try_into().ok()
     }
 }
 
+/// How far one address plus offset is above another, if that is a constant.
+pub(super) fn distance(dfg: &DataFlowGraph, (x, x_offset): (Value, i64), (y, y_offset): (Value, i64)) -> Option<i64> {
+    if x == y {
+        return Some(x_offset - y_offset);
+    }
+    let ((x_terms, x_constant), (y_terms, y_constant)) = (sum(dfg, x), sum(dfg, y));
+    // A narrow address may wrap between the two, which an offset is not said to do.
+    let comparable = x_terms == y_terms && dfg.value_type(x).bits() == 64 && dfg.value_type(y).bits() == 64;
+    comparable.then(|| (x_offset - y_offset).wrapping_add(x_constant.wrapping_sub(y_constant) as i64))
+}
+
 /// `address` as sorted terms plus a constant.
-fn sum(dfg: &DataFlowGraph, address: Value) -> (SmallVec<[Value; 6]>, u64) {
+pub(super) fn sum(dfg: &DataFlowGraph, address: Value) -> (SmallVec<[Value; 6]>, u64) {
     let mut pending: SmallVec<[Value; 6]> = smallvec![address];
     let (mut terms, mut total, mut additions) = (SmallVec::new(), 0u64, 0);
     while let Some(value) = pending.pop().map(|value| dfg.resolve_aliases(value)) {

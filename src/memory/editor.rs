@@ -1,6 +1,7 @@
 //! Changes a function and keeps its use counts. No later pass removes dead loads, so this does.
 
 use super::access::Access;
+use crate::costs::Costs;
 use crate::cursor::{Cursor, FuncCursor};
 use crate::entity::{EntityRef, SecondaryMap};
 use crate::inst_predicates::is_pure_for_egraph;
@@ -8,12 +9,12 @@ use crate::ir::immediates::Offset32;
 use crate::ir::{DataFlowGraph, Endianness, Function, Inst, InstBuilder, MemFlags, MemFlagsData, Opcode, Type, Value};
 use crate::isa::TargetIsa;
 use smallvec::{SmallVec, smallvec};
-use target_lexicon::Architecture;
 
 pub(super) struct Editor<'a> {
     func: &'a mut Function,
     uses: SecondaryMap<Value, u32>,
     changed: bool,
+    pub costs: Costs,
     pub native_order: Endianness,
     /// RISC-V may emulate an unaligned access in firmware.
     pub unaligned_is_fast: bool,
@@ -46,8 +47,9 @@ impl<'a> Editor<'a> {
         for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
             func.dfg.inst_values(inst).for_each(|value| uses[value] += 1);
         }
-        let unaligned_is_fast = !matches!(isa.triple().architecture, Architecture::Riscv64(_));
-        Self { func, uses, changed: false, native_order: isa.endianness(), unaligned_is_fast }
+        let costs = Costs::of(isa);
+        let unaligned_is_fast = !matches!(costs, Costs::Riscv { .. });
+        Self { func, uses, changed: false, costs, native_order: isa.endianness(), unaligned_is_fast }
     }
 
     /// Returns whether the function changed.
@@ -56,6 +58,10 @@ impl<'a> Editor<'a> {
             self.func.dfg.resolve_all_aliases();
         }
         self.changed
+    }
+
+    pub fn func(&self) -> &Function {
+        self.func
     }
 
     pub fn dfg(&self) -> &DataFlowGraph {

@@ -2,6 +2,7 @@
 
 use super::bits::{Bit, Bits};
 use super::trace::constant;
+use crate::costs::{Costs, STEP};
 use crate::cursor::FuncCursor;
 use crate::ir::{InstBuilder, Type, Value, types};
 
@@ -12,11 +13,6 @@ pub(super) struct Field {
     start: i32,
     pub signed: bool,
     mask: Option<u64>,
-}
-
-/// A mask that fits no immediate takes an instruction of its own.
-pub(super) fn mask_cost(mask: u64) -> u32 {
-    if u32::try_from(mask).is_ok() || i32::try_from(mask as i64).is_ok() { 1 } else { 2 }
 }
 
 impl Field {
@@ -38,8 +34,8 @@ impl Field {
     }
 
     /// Instructions, the extension aside.
-    pub fn cost(self) -> u32 {
-        u32::from(self.start != 0) + self.mask.map_or(0, mask_cost)
+    pub fn cost(self, costs: Costs) -> u32 {
+        u32::from(self.start != 0) + self.mask.map_or(0, |mask| costs.mask(self.ty.bits(), mask).div_ceil(STEP))
     }
 
     /// `source` may be extended already. A left shift comes last, where an address can absorb it.

@@ -5,6 +5,7 @@ use super::bits::{Bit, Bits};
 use super::editor::{Editor, Place};
 use super::field::Field;
 use super::fires;
+use super::stalls::{Flow, Footprint};
 use super::survey::{Root, Survey};
 use super::trace::{Traced, extended_load, trace};
 use crate::cursor::FuncCursor;
@@ -32,7 +33,7 @@ struct Word {
     cost: u32,
 }
 
-pub(super) fn fold(editor: &mut Editor, survey: &Survey, root: Root) -> Option<()> {
+pub(super) fn fold(editor: &mut Editor, survey: &Survey, flow: Flow, root: Root) -> Option<()> {
     let (traced, parts) = take_apart(editor, survey, root)?;
     let word = words(editor, &traced.bits, &parts).min_by_key(|word| word.cost)?;
     let first = &parts[0].load;
@@ -41,8 +42,15 @@ pub(super) fn fold(editor: &mut Editor, survey: &Survey, root: Root) -> Option<(
     if word.cost >= saved && (word.cost > 0 || word.size >= first.size) {
         return None;
     }
+    let distance = word.offset as i32 - REACH;
+    let is_within = |part: &Part| part.offset <= word.offset && word.offset + word.size <= part.offset + part.load.size;
+    if !parts.iter().any(is_within)
+        && flow.load_may_wait(editor.func(), first.inst, Footprint::beside(first, distance, word.size))
+    {
+        return None;
+    }
     let access_order = editor.order_to_access(word.order);
-    let place = editor.place(first, word.offset as i32 - REACH, access_order)?;
+    let place = editor.place(first, distance, access_order)?;
     let rule = match (parts.len(), word.order) {
         (1, _) => "load_narrows_to_field",
         (_, Endianness::Little) => "loads_join_little_endian",
@@ -73,7 +81,7 @@ fn take_apart(editor: &Editor, survey: &Survey, root: Root) -> Option<(Traced, S
         return None;
     }
     let mut shared = SmallVec::<[Value; 4]>::new();
-    let Traced { mut bits, cost } = trace(dfg, root.value, |value| {
+    let Traced { mut bits, cost } = trace(dfg, editor.costs, root.value, |value| {
         value == root.value
             || editor.uses(value) == 1
             || extended_load(dfg, value).inspect(|load| shared.push(load.value)).is_some()
@@ -164,7 +172,7 @@ impl Word {
         let shared: SmallVec<_> = parts.iter().filter(|part| part.shared).map(taken).collect::<Option<_>>()?;
         // An extension is free only as part of the load.
         let swap = if order == editor.order_to_access(order) { 0 } else { 1 + u32::from(field.signed) };
-        let cost = field.cost() + swap + 2 * shared.len() as u32;
+        let cost = field.cost(editor.costs) + swap + 2 * shared.len() as u32;
         Some(Self { offset, size, order, field, shared, cost })
     }
 

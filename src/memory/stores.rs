@@ -105,7 +105,7 @@ fn join_word(editor: &mut Editor, pieces: &[Piece]) -> Option<()> {
     let whole = common_source(dfg, pieces)?;
     let source = Bits::of_value(whole, dfg.value_type(whole).bits());
     let in_memory = |Piece { store, .. }: &Piece| {
-        let bits = trace(dfg, store.value, |value| value != whole).bits.slice(0, store.size * 8, false);
+        let bits = trace(dfg, editor.costs, store.value, |value| value != whole).bits.slice(0, store.size * 8, false);
         if editor.order_of(store) == Endianness::Big { bits.swapped() } else { bits }
     };
     let stored: SmallVec<[Bits; 2]> = pieces.iter().map(in_memory).collect();
@@ -116,7 +116,7 @@ fn join_word(editor: &mut Editor, pieces: &[Piece]) -> Option<()> {
     };
     let access_order = editor.order_to_access(order);
     // Each piece that goes saves its store and, as a rule, its shift.
-    if field.cost() + u32::from(access_order != order) > 2 * (pieces.len() as u32 - 1) {
+    if field.cost(editor.costs) + u32::from(access_order != order) > 2 * (pieces.len() as u32 - 1) {
         return None;
     }
     let place = editor.place(&pieces[0].store, 0, access_order)?;

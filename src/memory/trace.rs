@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::bits::Bits;
-use super::field::mask_cost;
+use crate::costs::{Costs, STEP};
 use crate::ir::{DataFlowGraph, InstructionData, Opcode, Value};
 
 /// Eight bytes, each loaded, extended, masked, shifted and joined, take 39 values in a chain 18 deep.
@@ -96,13 +96,15 @@ pub(super) struct Traced {
 }
 
 /// Traces the scalar integer `root`. A value that `enter` refuses is a source of bits, as is a load.
-pub(super) fn trace(dfg: &DataFlowGraph, root: Value, enter: impl FnMut(Value) -> bool) -> Traced {
-    let mut walk = Walk { dfg, enter, values: 0, cost: 0 };
+/// `enter` sees every value that the trace reaches, even one at which a limit stops it.
+pub(super) fn trace(dfg: &DataFlowGraph, costs: Costs, root: Value, enter: impl FnMut(Value) -> bool) -> Traced {
+    let mut walk = Walk { dfg, costs, enter, values: 0, cost: 0 };
     Traced { bits: walk.bits(root, 0), cost: walk.cost }
 }
 
 struct Walk<'a, F> {
     dfg: &'a DataFlowGraph,
+    costs: Costs,
     enter: F,
     values: u32,
     cost: u32,
@@ -112,7 +114,7 @@ impl<F: FnMut(Value) -> bool> Walk<'_, F> {
     fn bits(&mut self, value: Value, depth: u32) -> Bits {
         let width = self.dfg.value_type(value).bits();
         self.values += 1;
-        let enter = self.values <= MAX_VALUES && depth < MAX_DEPTH && (self.enter)(value);
+        let enter = (self.enter)(value) && self.values <= MAX_VALUES && depth < MAX_DEPTH;
         let bits = if enter { self.through(value, width, depth + 1) } else { None };
         bits.unwrap_or_else(|| Bits::of_value(value, width))
     }
@@ -132,7 +134,7 @@ impl<F: FnMut(Value) -> bool> Walk<'_, F> {
         let bits = self.bits(operand, depth);
         self.cost += match how {
             Move::Slice { start: 0, .. } => u32::from(width > bits.width() && extended_load(self.dfg, value).is_none()),
-            Move::Mask(mask) => mask_cost(mask),
+            Move::Mask(mask) => self.costs.mask(width, mask).div_ceil(STEP),
             _ => 1,
         };
         Some(match how {

@@ -5,6 +5,7 @@ use super::bits::{Bit, Bits};
 use super::editor::{Editor, Place};
 use super::field::Field;
 use super::fires;
+use super::stalls::{Flow, Footprint};
 use super::survey::Survey;
 use super::trace::{definition, merged_from, trace, with_constant};
 use crate::ir::{Endianness, Inst, InstBuilder, InstructionData, Opcode, Value, types};
@@ -13,20 +14,21 @@ use smallvec::{SmallVec, smallvec};
 /// The most values that are merged into one word.
 const MAX_TERMS: usize = 5;
 
-pub(super) fn narrow(editor: &mut Editor, survey: &Survey, inst: Inst) -> Option<()> {
+pub(super) fn narrow(editor: &mut Editor, survey: &Survey, flow: Flow, inst: Inst) -> Option<()> {
     let store = editor.access(inst)?;
     if editor.uses(store.value) != 1 || editor.dfg().value_type(store.value).bits() > 64 {
         return None;
     }
-    narrow_insertion(editor, survey, &store).or_else(|| narrow_constant_update(editor, survey, &store))
+    narrow_insertion(editor, survey, flow, &store).or_else(|| narrow_constant_update(editor, survey, flow, &store))
 }
 
 /// `[p] = ([p] & mask) | y`, where `y` fills the bytes that `mask` clears: stores only those.
-fn narrow_insertion(editor: &mut Editor, survey: &Survey, store: &Access) -> Option<()> {
+fn narrow_insertion(editor: &mut Editor, survey: &Survey, flow: Flow, store: &Access) -> Option<()> {
     let (opcode, mut terms) = terms(editor, store.value)?;
     let dfg = editor.dfg();
-    let stored = |term| trace(dfg, term, |value| editor.uses(value) == 1).bits.slice(0, store.size * 8, false);
-    let (index, kept) = terms
+    let stored =
+        |term| trace(dfg, editor.costs, term, |value| editor.uses(value) == 1).bits.slice(0, store.size * 8, false);
+    let (index, (word, kept)) = terms
         .iter()
         .enumerate()
         .find_map(|(index, &term)| Some((index, kept(editor, survey, store, &stored(term))?)))?;
@@ -40,7 +42,7 @@ fn narrow_insertion(editor: &mut Editor, survey: &Survey, store: &Access) -> Opt
     let ty = types::Type::int(width as u16)?;
     let mut fields = SmallVec::<[(Value, Field); 2]>::new();
     for &term in &terms {
-        if trace(dfg, term, |_| true).bits.possible() & kept != 0 {
+        if trace(dfg, editor.costs, term, |_| true).bits.possible() & kept != 0 {
             return None;
         }
         let as_field = |bits: Bits| {
@@ -52,7 +54,7 @@ fn narrow_insertion(editor: &mut Editor, survey: &Survey, store: &Access) -> Opt
         let opaque = || Bits::of_value(term, dfg.value_type(term).bits());
         fields.push(as_field(stored(term)).or_else(|| as_field(opaque()))?);
     }
-    let place = place_of_bits(editor, store, start, width)?;
+    let place = place_of_bits(editor, flow, store, word, start, width)?;
     fires("store_narrows_to_inserted_field").then_some(())?;
 
     editor.insert(store.inst, |at| {
@@ -68,7 +70,7 @@ fn narrow_insertion(editor: &mut Editor, survey: &Survey, store: &Access) -> Opt
 }
 
 /// `[p] op= k`, where `k` fits no immediate but changes only one half of the word: updates that half.
-fn narrow_constant_update(editor: &mut Editor, survey: &Survey, store: &Access) -> Option<()> {
+fn narrow_constant_update(editor: &mut Editor, survey: &Survey, flow: Flow, store: &Access) -> Option<()> {
     let dfg = editor.dfg();
     let InstructionData::Binary { opcode, args } = definition(dfg, store.value)? else { return None };
     let (word, constant) = with_constant(dfg, args)?;
@@ -77,11 +79,12 @@ fn narrow_constant_update(editor: &mut Editor, survey: &Survey, store: &Access) 
         Opcode::Band => !constant,
         _ => return None,
     };
-    if store.size != 8 || i32::try_from(constant as i64).is_ok() || !is_written_back(editor, survey, word, store) {
+    if store.size != 8 || editor.costs.constant(64, constant) == 0 || !is_written_back(editor, survey, word, store) {
         return None;
     }
     let start = [0, 32, 8, 16, 24].into_iter().find(|start| changed & !(0xffff_ffff << start) == 0)?;
-    let place = place_of_bits(editor, store, start, 32)?;
+    (editor.costs.constant(32, constant >> start) == 0).then_some(())?;
+    let place = place_of_bits(editor, flow, store, word, start, 32)?;
     fires("update_narrows_to_changed_half").then_some(())?;
 
     editor.insert(store.inst, |at| {
@@ -112,12 +115,12 @@ fn terms(editor: &Editor, root: Value) -> Option<(Opcode, SmallVec<[Value; MAX_T
     Some((opcode, terms))
 }
 
-/// If `bits` are the word that `store` overwrites, with some cleared: a mask of the others.
-fn kept(editor: &Editor, survey: &Survey, store: &Access, bits: &Bits) -> Option<u64> {
+/// If `bits` are the word that `store` overwrites, with some cleared: that word, and a mask of the others.
+fn kept(editor: &Editor, survey: &Survey, store: &Access, bits: &Bits) -> Option<(Value, u64)> {
     let Bit::Value(word, _) = bits.iter().find(|&bit| bit != Bit::Zero)? else { return None };
     let mask = bits.possible();
     (is_written_back(editor, survey, word, store) && *bits == Bits::of_value(word, bits.width()).masked(mask))
-        .then_some(mask)
+        .then_some((word, mask))
 }
 
 /// Whether `word` is loaded from the bytes that `store` overwrites, is still what they hold, and has one use.
@@ -131,10 +134,22 @@ fn is_written_back(editor: &Editor, survey: &Survey, word: Value, store: &Access
     })
 }
 
-/// Where `store` puts `width` of its bits from `start` up.
-fn place_of_bits(editor: &mut Editor, store: &Access, start: u32, width: u32) -> Option<Place> {
+/// Where `store` puts `width` of its bits from `start` up, unless a store of those alone is slower than loading
+/// `word` and writing it back.
+fn place_of_bits(
+    editor: &mut Editor,
+    flow: Flow,
+    store: &Access,
+    word: Value,
+    start: u32,
+    width: u32,
+) -> Option<Place> {
     let order = editor.order_of(store);
     let below = if order == Endianness::Big { store.size * 8 - start - width } else { start };
     (editor.unaligned_is_fast || below % width == 0).then_some(())?;
-    editor.place(store, below as i32 / 8, order)
+    let (distance, load) = (below as i32 / 8, editor.dfg().value_def(word).inst()?);
+    if flow.store_may_delay(editor.func(), store.inst, Footprint::beside(store, distance, width / 8), load) {
+        return None;
+    }
+    editor.place(store, distance, order)
 }

@@ -1,4 +1,4 @@
-//! x86-64 addresses.
+//! Address modes.
 
 use shiftfold_overlay::{Change, Edit, Role};
 
@@ -86,6 +86,24 @@ pub(super) const NO_BASE: Change = Change {
                 trap: flags.trap_code().map(Into::into),
             },\n            ",
         ),
+    ],
+};
+
+/// No frame reaches 1 GiB, so a smaller offset cannot overflow once the slot's own is added.
+const NEAR_SLOT: &str = "
+      (if-let offset (i32_checked_add offset1 offset2))
+      (if-let true (i32_lt offset 0x4000_0000))";
+
+pub(super) const FAR_SLOT_OFFSETS: Change = Change {
+    reason: "an access far above a stack slot overflows the displacement, and lowering panics",
+    role: Role::Alone {
+        title: "x64, aarch64: do not fold a far offset into a stack slot's address",
+        tests: &["far_above_slot"],
+        needed_by: &["amode_imm_reg", "to_amode_add", "memory"],
+    },
+    edits: &[
+        Edit::after("isa/x64/inst.isle", "(to_amode flags (stack_addr _ slot offset1) offset2)", NEAR_SLOT),
+        Edit::after("isa/aarch64/inst.isle", "(amode ty (stack_addr _ slot offset1) offset2)", NEAR_SLOT),
     ],
 };
 

@@ -52,3 +52,19 @@ pub(super) const SHARING: Change = Change {
         ),
     ],
 };
+
+pub(super) const COSTS: Change = Change {
+    reason: "a fold pays only if the target has its instructions and immediates",
+    role: Role::Supports(&["costs"]),
+    edits: &[
+        Edit::after(EGRAPH, "pub struct EgraphPass<'a> {", "\n    pub(crate) costs: crate::costs::Costs,"),
+        Edit::before(EGRAPH, "stats: Stats::default(),", "costs: Default::default(),\n            "),
+        Edit::before(
+            "context.rs",
+            "pass.run();",
+            "pass.costs = fisa.isa.map(crate::costs::Costs::of).unwrap_or_default();\n        ",
+        ),
+        Edit::after(EGRAPH, "pub(crate) stats: &'opt mut Stats,", "\n    pub(crate) costs: crate::costs::Costs,"),
+        Edit::after(EGRAPH, "stats: &mut self.stats,", "\n                    costs: self.costs,"),
+    ],
+};

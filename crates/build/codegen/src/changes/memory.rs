@@ -20,7 +20,7 @@ pub(super) const FOLD_ACCESSES: Change = Change {
         "self.egraph_pass(isa, ctrl_plane)?;",
         "crate::memory::join_stores(&mut self.func, isa);
             self.egraph_pass(isa, ctrl_plane)?;
-            if crate::memory::fold_accesses(&mut self.func, isa) {
+            if crate::memory::fold_accesses(&mut self.func, isa, &self.cfg, &self.loop_analysis) {
                 self.verify_if(isa)?;
             }",
     )],
