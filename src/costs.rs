@@ -45,7 +45,8 @@ impl Costs {
             }
             // A move at most.
             (Uextend, _) if width == 32 => 1,
-            (Bswap, Riscv { zbb: false }) => (width / 2 - 1) * STEP,
+            // More than any tree of shifts that it could replace.
+            (Bswap, Riscv { zbb: false }) => width * STEP,
             (Bswap, Riscv { .. }) if width < 64 => 2 * STEP,
             (Bswap, S390x | Pulley) if width == 16 => 2 * STEP,
             (Bswap, _) if width > 16 => STEP + 1,

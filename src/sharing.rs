@@ -47,7 +47,7 @@ impl Sharing {
         }
     }
 
-    /// The users of `original` now use `class`.
+    /// Users of `original` now use `class`.
     #[inline]
     pub(crate) fn replace(&mut self, original: Value, class: Value) {
         if !self.is_private(original) {
