@@ -10,6 +10,7 @@ mod amount_sums;
 mod byte_provenance;
 mod classes;
 mod costs;
+mod dead_stores;
 mod glue;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
@@ -19,7 +20,9 @@ mod lowering;
 mod memory;
 mod operand_orders;
 mod reciprocals;
+mod reported_flags;
 mod sharing;
+mod slot_alignment;
 #[cfg(feature = "x86")]
 mod sole_users;
 mod speedups;

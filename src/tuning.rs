@@ -3,10 +3,6 @@
 use crate::isa;
 use crate::settings::Configurable;
 
-/// The x86 settings that stock Cranelift lacks.
-#[allow(dead_code, reason = "only the x86 back end reads it")]
-pub(crate) const SETTINGS: &[&str] = &["has_fast_bextr", "has_movbe", "has_slow_bts", "has_slow_shld"];
-
 /// Turns on the tunings that suit the CPU that this runs on.
 ///
 /// A tuning chooses among instructions that the builder's features already allow, so call this on
@@ -82,23 +78,5 @@ mod tests {
         let (piledriver, zen4, zen5) = (0x0060_0f20, 0x00a1_0f11, 0x00b4_0f40);
         let slow = |signature| amd_tunings(family(signature)).contains(&"has_slow_shld");
         assert_eq!([piledriver, zen4, zen5].map(slow), [true, true, false]);
-    }
-
-    #[cfg(feature = "x86")]
-    #[test]
-    fn tunings_are_hidden_from_wasmtime_and_key_caches() {
-        let finish = |setting: &str| {
-            let mut builder = isa::lookup_by_name("x86_64").unwrap();
-            builder.enable(setting).unwrap();
-            builder.finish(crate::settings::Flags::new(crate::settings::builder())).unwrap()
-        };
-        for setting in SETTINGS {
-            let isa = finish(setting);
-            assert!(isa.isa_flags().iter().all(|flag| flag.name != *setting));
-            let hash = |isa: &isa::OwnedTargetIsa| {
-                core::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, isa.isa_flags_hash_key())
-            };
-            assert_ne!(hash(&isa), hash(&finish("baseline")));
-        }
     }
 }

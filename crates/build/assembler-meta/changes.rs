@@ -2,7 +2,28 @@
 
 use shiftfold_overlay::{Change, Edit, Role};
 
-pub(crate) const ALL: &[Change] = &[BEXTR, HIGH_BYTES, MOVBE, BIT_UPDATES, SHRD];
+pub(crate) const ALL: &[Change] = &[ALIGNED_COMPARISONS, BEXTR, HIGH_BYTES, MOVBE, BIT_UPDATES, SHRD];
+
+const ALIGNED_COMPARISONS: Change = Change {
+    reason: "without AVX, `cmpps` and `cmppd` fault on memory that is not aligned, and were given it",
+    role: Role::Alone {
+        title: "x64: keep unaligned loads out of cmpps and cmppd",
+        tests: &["compare_unaligned_*"],
+        needed_by: &[],
+    },
+    edits: &[
+        Edit::replace(
+            "instructions/cmp.rs",
+            "r(xmm_m128), r(imm8)]), rex([0x0F, 0xC2])",
+            "r(align(xmm_m128)), r(imm8)]), rex([0x0F, 0xC2])",
+        ),
+        Edit::replace(
+            "instructions/cmp.rs",
+            "r(xmm_m128), r(imm8)]), rex([0x66, 0x0F, 0xC2])",
+            "r(align(xmm_m128)), r(imm8)]), rex([0x66, 0x0F, 0xC2])",
+        ),
+    ],
+};
 
 const BEXTR: Change = Change {
     reason: "the assembler lacks BEXTR",

@@ -1,4 +1,4 @@
-//! Real changes to cranelift-codegen-meta, which upstream could take.
+//! Changes to cranelift-codegen-meta, which upstream could take, and one that only we need.
 
 use shiftfold_overlay::{Change, Edit, Role};
 
@@ -18,6 +18,18 @@ macro_rules! on_amd {
 const ZEN: &str = "sse42 && has_popcnt && has_bmi1 && has_bmi2 && has_lzcnt && has_fma && has_cmpxchg16b";
 
 pub(crate) const ALL: &[Change] = &[
+    Change {
+        reason: "Wasmtime checks the flags that a target reports, and keys its cache on them",
+        role: Role::Plumbing,
+        edits: &[Edit::replace(
+            "gen_settings.rs",
+            r#"fmt.add_block("pub fn iter(&self)"#,
+            r#"fmt.line("pub fn iter(&self) -> impl Iterator<Item = Value> + use<> {");
+        fmt.line("    crate::reported_flags::of_group(TEMPLATE.name, self.values())");
+        fmt.line("}");
+        fmt.add_block("fn values(&self)"#,
+        )],
+    },
     Change {
         reason: "BEXTR pays only where it is one micro-op, and Cranelift has no setting for that",
         role: Role::Supports(&["has_fast_bextr"]),

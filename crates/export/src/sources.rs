@@ -14,6 +14,7 @@ pub(crate) fn files(prefix: &str) -> impl Iterator<Item = (&'static str, &'stati
 /// Each change, with the folder of its crate in Wasmtime's repository, in the order that they apply.
 pub(crate) fn changes() -> impl Iterator<Item = (&'static str, &'static Change)> {
     let lists = [
+        (CODEGEN, codegen::fixes::ALL),
         (CODEGEN, codegen::ALL),
         (CODEGEN_META, codegen_meta::ALL),
         (ASSEMBLER, assembler::ALL),

@@ -10,10 +10,11 @@ mod helper_calls;
 mod plumbing;
 mod tooling;
 mod units;
+mod version;
 
 use anyhow::{Result, anyhow};
 use shiftfold_codegen_meta as meta;
-use shiftfold_overlay::{self as overlay, Source, UPSTREAM};
+use shiftfold_overlay::{self as overlay, Source};
 use std::{env, path::Path, process::ExitCode};
 
 /// Builds the crate in the current folder.
@@ -31,6 +32,7 @@ fn build() -> Result<()> {
 
     let stock = Source::published("cranelift-codegen")?;
     let mut staged = stock.clone();
+    staged.apply(changes::fixes::ALL)?;
     staged.apply(changes::ALL)?;
     staged.apply(plumbing::ALL)?;
     let root = staged.stage()?;
@@ -49,7 +51,7 @@ fn build() -> Result<()> {
         tooling::write(&out, &rules, &units, &stock)?;
         helper_calls::add_to(&units)?;
     }
-    write_version(&out, &staged, &ours)
+    version::write(&out, &staged, &ours)
 }
 
 /// Tells the exporter's build script where our files are, which in a registry is anywhere.
@@ -68,19 +70,4 @@ fn announce_sources() -> Result<()> {
 
 fn has_feature(name: &str) -> bool {
     env::var_os(format!("CARGO_FEATURE_{}", name.to_uppercase().replace('-', "_"))).is_some()
-}
-
-/// Caches of compiled code key on `VERSION`, so it covers all that decides the code.
-fn write_version(out: &Path, staged: &Source, ours: &Source) -> Result<()> {
-    let helpers = Source::read(Path::new("src"), &["rs"])?;
-    let assembler = env::var("DEP_SHIFTFOLD_ASSEMBLER_HASH")?;
-    let texts = staged.texts().chain(ours.texts()).chain(helpers.texts());
-    let hash = overlay::hash(texts.chain([assembler.as_str()]));
-    overlay::write(
-        &out.join("version.rs"),
-        &format!(
-            "/// Cranelift's version, and a hash of shiftfold's rules.\n\
-             pub const VERSION: &str = \"{UPSTREAM}+shiftfold.{hash}\";\n"
-        ),
-    )
 }

@@ -45,12 +45,12 @@ pub(crate) const ALL: &[Change] = &[
         ],
     },
     Change {
-        reason: "Wasmtime refuses a target that reports a flag it does not know",
+        reason: "a target's flags are copied to a builder by name, and we report some that are no settings",
         role: Role::Plumbing,
-        edits: &[Edit::replace(
-            "isa/x64/mod.rs",
-            "self.x64_flags.iter().collect()",
-            "self.x64_flags.iter().filter(|flag| !crate::tuning::SETTINGS.contains(&flag.name)).collect()",
+        edits: &[Edit::before(
+            "isa/mod.rs",
+            "self.setup.set(name, value)",
+            "if let Some(result) = crate::reported_flags::restore(&mut self.setup, name, value) { return result; } ",
         )],
     },
 ];

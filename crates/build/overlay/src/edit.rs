@@ -42,6 +42,7 @@ enum Place {
     Before,
     After,
     Instead,
+    InsteadThrough(&'static str),
     End,
     RemoveItem,
     WholeFile,
@@ -61,6 +62,16 @@ impl Edit {
     /// Puts `text` in the place of `anchor`.
     pub const fn replace(file: &'static str, anchor: &'static str, text: &'static str) -> Self {
         Self { file, anchor, place: Place::Instead, text }
+    }
+
+    /// Puts `text` in the place of all from `anchor` to the end of the next `last`.
+    pub const fn replace_through(
+        file: &'static str,
+        anchor: &'static str,
+        last: &'static str,
+        text: &'static str,
+    ) -> Self {
+        Self { file, anchor, place: Place::InsteadThrough(last), text }
     }
 
     /// Removes the Rust item that starts with `anchor`, and the comments above it.
@@ -84,7 +95,7 @@ impl Edit {
         let new = match self.place {
             Place::Before => format!("{text}{anchor}"),
             Place::After => format!("{anchor}{text}"),
-            Place::Instead | Place::RemoveItem => text.to_string(),
+            Place::Instead | Place::InsteadThrough(_) | Place::RemoveItem => text.to_string(),
             Place::End => {
                 ensure!(!old.is_empty(), "upstream has no such file");
                 return Ok(format!("{old}\n{text}\n"));
@@ -98,6 +109,11 @@ impl Edit {
         ensure!(count == 1, "this anchor must occur once, and occurs {count} times:\n{anchor}");
         match self.place {
             Place::RemoveItem => without_item(old, anchor).context("the item at this anchor has no end"),
+            Place::InsteadThrough(last) => {
+                let parts = old.split_once(anchor).and_then(|(head, rest)| Some((head, rest.split_once(last)?.1)));
+                let (head, tail) = parts.with_context(|| format!("this must follow the anchor:\n{last}"))?;
+                Ok([head, text, tail].concat())
+            }
             _ => Ok(old.replacen(anchor, &new, 1)),
         }
     }
@@ -122,6 +138,8 @@ mod tests {
         assert_eq!(apply(Edit::before("f", "b", "!")), "a !b c");
         assert_eq!(apply(Edit::after("f", "b", "!")), "a b! c");
         assert_eq!(apply(Edit::replace("f", "b", "!")), "a ! c");
+        assert_eq!(apply(Edit::replace_through("f", "a", "b", "!")), "! c");
+        assert!(Edit::replace_through("f", "b", "a", "!").apply("a b c").is_err());
     }
 
     #[test]

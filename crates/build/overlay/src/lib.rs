@@ -20,6 +20,9 @@ use std::{env, fs, process::ExitCode};
 /// The one Cranelift release whose source is staged.
 pub const UPSTREAM: &str = "0.135.12";
 
+/// Where this crate's source is, which in a registry is anywhere.
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+
 /// Runs a build script's work, and reports its failure without a backtrace.
 pub fn run(work: impl FnOnce() -> Result<()>) -> ExitCode {
     match work() {

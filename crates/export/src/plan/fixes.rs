@@ -39,9 +39,10 @@ pub(super) fn list<'a>(library: &Library, samples: &'a [Sample]) -> Result<Vec<F
 }
 
 impl Fix<'_> {
-    /// Whether its own tests rely on it in this way.
+    /// Whether its own tests rely on it in this way. Only those among the tests of rules count: no rule needs the rest.
     pub fn explains(&self, reliance: Reliance) -> bool {
-        let mut relevant = self.samples.iter().filter(|sample| sample.unit == Unit::Opt || sample.target.is_x86_64());
+        let among_rules = self.samples.iter().filter(|sample| !sample.file.starts_with("filetests/fixes/"));
+        let mut relevant = among_rules.filter(|sample| sample.unit == Unit::Opt || sample.target.is_x86_64());
         relevant.any(|sample| sample.reliance(sample.unit) == Some(reliance))
     }
 }

@@ -27,6 +27,19 @@ pub(super) fn compute(opcode: Opcode, ty: Type, arg: impl Fn(usize) -> u128) -> 
             let excess = |a: usize, b: usize| if int(a) < 0 { arg(b) } else { 0 };
             one(high_product(arg(0), arg(1)).wrapping_sub(excess(0, 1)).wrapping_sub(excess(1, 0)))
         }
+        // It has no arithmetic on these.
+        Opcode::Fmin | Opcode::Fmax if ty == types::F16 || ty == types::F128 => {
+            let sign = 1 << (width - 1);
+            let quiet = if ty == types::F16 { 1 << 9 } else { 1 << 111 };
+            let infinity = sign - 2 * quiet;
+            let (a, b) = (arg(0), arg(1));
+            if (a & !sign).max(b & !sign) > infinity {
+                return one(infinity | quiet);
+            }
+            // In this order, -0 comes just before +0.
+            let rank = |bits: u128| if bits & sign == 0 { bits | sign } else { !bits & ones(width) };
+            one(if (rank(a) < rank(b)) == (opcode == Opcode::Fmin) { a } else { b })
+        }
         // It reports an overflow that the carry takes back.
         Opcode::SaddOverflowCin | Opcode::SsubOverflowBin => {
             let carry = arg(2) != 0;

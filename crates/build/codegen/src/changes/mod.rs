@@ -1,22 +1,18 @@
-//! Real changes to cranelift-codegen, which upstream could take: hooks, and fixes to its rules.
+//! Real changes to cranelift-codegen, which upstream could take: hooks and speed-ups. They apply after [`fixes`].
 
 mod addresses;
 mod analyses;
 mod bit_fields;
 mod bit_tests;
+pub(crate) mod fixes;
 mod memory;
-mod narrow_rotates;
-mod pulley_wide_logic;
 mod shared_insts;
-mod shift_pairs;
 mod speedups;
 
 use shiftfold_overlay::Change;
 
 #[rustfmt::skip] // One a line, in the order that they apply.
 pub(crate) const ALL: &[Change] = &[
-    shift_pairs::RAW_AMOUNT,
-    shift_pairs::SMALL_VECTORS,
     analyses::KNOWN_BITS,
     analyses::SHARING,
     analyses::COSTS,
@@ -28,10 +24,8 @@ pub(crate) const ALL: &[Change] = &[
     bit_fields::SOLE_USERS,
     bit_tests::WIDE_INDEX,
     memory::MOVBE,
-    narrow_rotates::PULLEY,
     memory::FOLD_ACCESSES,
     shared_insts::HOOK,
-    pulley_wide_logic::WIDE_LOGIC,
     speedups::MATCHING,
     speedups::DEFINITIONS,
     speedups::SIMPLE_INSTRUCTIONS,

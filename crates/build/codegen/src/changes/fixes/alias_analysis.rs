@@ -1,0 +1,38 @@
+//! Fixes to the loads and stores that alias analysis removes.
+
+use super::fix;
+use shiftfold_overlay::{Change, Edit};
+
+const ANALYSIS: &str = "alias_analysis.rs";
+
+pub(super) const LOST_STORES: Change = Change {
+    reason: "a store was taken for dead though a path that never returns could see it",
+    role: fix("cranelift: keep a store that an endless path can see", &["seen_*", "unseen_*"]),
+    edits: &[
+        Edit::before(
+            ANALYSIS,
+            "// The last store is only dead if all paths out of the",
+            "&& crate::dead_stores::is_overwritten_unseen(func, last_store, inst)\n                        ",
+        ),
+        // Removing a store can give an earlier one a new observer, which failed an assertion. The walk above reads the
+        // function as it is then, so nothing rests on having found every observer beforehand.
+        Edit::replace_through(
+            ANALYSIS,
+            "let observed_stores_len = self.observed_stores.len();",
+            "found a new one\",\n        );",
+            "state.update(func, inst, &mut self.observed_stores);",
+        ),
+    ],
+};
+
+pub(super) const ATOMICS: Change = Change {
+    reason: "a repeated atomic load or store was removed, though it orders other accesses",
+    role: fix("cranelift: never remove an atomic access", &["repeated_atomic_*"]),
+    edits: &[Edit::replace(
+        ANALYSIS,
+        "let result = if let Some((address, offset, ty)) = inst_addr_offset_type(func, inst) {",
+        "let plain_access = inst_addr_offset_type(func, inst)
+            .filter(|_| !has_memory_fence_semantics(func.dfg.insts[inst].opcode()));
+        let result = if let Some((address, offset, ty)) = plain_access {",
+    )],
+};
