@@ -25,8 +25,8 @@ pub(crate) struct Findings {
     pub(crate) counterexample: Option<Counterexample>,
     /// The types at which some input matches.
     pub(crate) matching: Vec<Option<Type>>,
-    /// The types that are not proved, why, and whether the docs say so.
-    pub(crate) open: Vec<(Option<Type>, String, bool)>,
+    /// The types that are not proved, and why.
+    pub(crate) open: Vec<(Option<Type>, String)>,
     /// The rules of helpers that some input reaches.
     pub(crate) reached: HashSet<RuleId>,
     pub(crate) cases: usize,
@@ -38,15 +38,26 @@ pub(crate) fn explore(program: &Program, job: Job, judge: &mut Judge) -> Result<
     let mut findings = Findings::default();
     let mut trail = Trail::default();
     let mut tries_every_condition = false;
+    let mut opened = Vec::new();
     for count in 1.. {
         let mut run = Run::new(program, judge, &mut trail);
         run.tries_every_condition = tries_every_condition;
+        run.opened.clone_from(&opened);
         let outcome = match job {
             Job::Rule(rule) => run.prove_rule(rule),
             Job::Totality(term) => run.prove_totality(term),
         };
         let outcome = match outcome {
+            // A spec need not make sense outside its `require`.
+            Ok(()) | Err(Stop::Unsupported(_)) if run.is_beyond_spec => Ok(()),
+            Err(Stop::Refuted(fault)) if run.is_beyond_spec => run
+                .note_gap(format!("Cranelift's calls are not held to the `require`, and without it {}", fault.problem)),
             Ok(()) => run.note_match(&mut findings),
+            Err(Stop::Opens(term)) => {
+                opened.push(term);
+                trail = Trail::default();
+                continue;
+            }
             Err(Stop::InspectsCondition) => {
                 (tries_every_condition, trail) = (true, Trail::default());
                 continue;
@@ -74,7 +85,7 @@ pub(crate) fn explore(program: &Program, job: Job, judge: &mut Judge) -> Result<
             break;
         }
     }
-    findings.open = judge.open.iter().map(|(ty, why)| (*ty, why.clone(), judge.is_excused(*ty))).collect();
+    findings.open = judge.open.clone();
     findings.queries = judge.queries;
     Ok(findings)
 }

@@ -14,7 +14,6 @@
 //! ```
 
 mod counterexample;
-mod documented;
 mod explore;
 mod goals;
 mod isle;
@@ -29,7 +28,5 @@ mod spec;
 // Cranelift's macro of helpers, which the tests expand, looks for this.
 #[cfg(test)]
 use cranelift_codegen::ir;
-#[doc(hidden)]
-pub use documented::proved_widths;
 pub use prover::{Options, Prover, Rules};
 pub use report::{Binding, Counterexample, Proof, Verdict};

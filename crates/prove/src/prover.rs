@@ -13,7 +13,6 @@ use anyhow::{Result, bail};
 use cranelift_codegen::ir::Type;
 use shiftfold_semantics::{Solver, SolverConfig, SolverError, with_fresh_terms};
 
-use crate::documented;
 use crate::explore::{Findings, Job, explore};
 use crate::isle::{Method, Program, Target, built_programs, stock_program, targets, user_programs};
 use crate::judge::{Cache, Judge};
@@ -101,11 +100,24 @@ impl Prover {
             bail!("no rule or family is named `{name}`; `shiftfold rules` lists ours");
         }
         all.retain(|target| options.names.is_empty() || options.names.iter().any(|name| selects(name, target)));
-        if let (Some(files), true) = (files, all.is_empty()) {
+        if let (Some(mut files), true) = (files, all.is_empty()) {
+            if let Rules::Files(paths) = &options.rules {
+                files = paths.iter().map(|path| path.display().to_string()).collect();
+            }
             bail!("{} has no rule on `simplify`, `lower` or a term with a spec", files.join(", "));
         }
         let solver = SolverConfig::find(options.solver.as_deref())?;
         Ok(Self { programs, targets: all, solver, options: options.clone() })
+    }
+
+    /// Fails as the build would, on a rule in the given files that lacks a name or an identity.
+    pub fn check_names(&self) -> Result<()> {
+        match self.options.rules {
+            Rules::Files(_) => {
+                self.programs.iter().try_for_each(|program| shiftfold_build::check_names(program.own_files()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// How many proofs [`Self::run`] gives.
@@ -159,18 +171,14 @@ impl Prover {
         let (program, start) = (&self.programs[index], Instant::now());
         let own_solver = solver.take().unwrap_or_else(|| Solver::new(&self.solver));
         let attempt = AssertUnwindSafe(|| {
-            let mut judge =
-                Judge::new(own_solver, Arc::clone(cache), self.options.timeout, documented_widths(program, job));
+            let mut judge = Judge::new(own_solver, Arc::clone(cache), self.options.timeout);
             let findings = explore(program, job, &mut judge);
             *solver = Some(judge.solver);
             findings
         });
         // One rule that the prover cannot handle should not cost the others their proofs.
         let findings = catch_unwind(|| with_fresh_terms(attempt)).unwrap_or_else(|_| {
-            Ok(Findings {
-                open: vec![(None, "the prover panicked, which is a bug".into(), false)],
-                ..Findings::default()
-            })
+            Ok(Findings { open: vec![(None, "the prover panicked, which is a bug".into())], ..Findings::default() })
         })?;
         Ok(Findings { seconds: start.elapsed().as_secs_f64(), ..findings })
     }
@@ -191,15 +199,6 @@ fn jobs_of(target: &Target) -> impl Iterator<Item = Job> + use<> {
     .into_iter()
 }
 
-/// The widths that the docs claim for a rule of ours that they list.
-fn documented_widths(program: &Program, job: Job) -> Option<Vec<u32>> {
-    let Job::Rule(rule) = job else { return None };
-    let rule = &program.terms.rules[rule.index()];
-    let (name, file) = (program.rule_name(rule.id)?, Path::new(program.file(rule.pos)));
-    let is_ours = shiftfold::tooling::RULES.iter().any(|ours| ours.name == name && file.ends_with(ours.file));
-    documented::proved_widths(name).filter(|_| is_ours).map(Vec::from)
-}
-
 fn conclude(program: &Program, target: &Target, findings: &[&Findings]) -> Proof {
     let open = Vec::from_iter(findings.iter().flat_map(|findings| &findings.open));
     let is_open = |ty: Type| open.iter().any(|(other, ..)| other.is_none_or(|other| other == ty));
@@ -211,10 +210,9 @@ fn conclude(program: &Program, target: &Target, findings: &[&Findings]) -> Proof
         Verdict::NotProved { reason, open_types, documented }
     };
     let counterexample = findings.iter().find_map(|findings| findings.counterexample.clone());
-    let first_open = open.iter().find(|(.., is_excused)| !is_excused).or(open.first());
-    let verdict = match (&target.method, counterexample, first_open) {
+    let verdict = match (&target.method, counterexample, open.first()) {
         (_, Some(counterexample), _) => Verdict::Refuted { counterexample: Box::new(counterexample) },
-        (.., Some((_, reason, is_excused))) => not_proved(reason.clone(), *is_excused),
+        (.., Some((_, reason))) => not_proved(reason.clone(), false),
         (Method::InRust, ..) => {
             not_proved("it is matched in Rust, so `shiftfold validate` checks its output".into(), true)
         }

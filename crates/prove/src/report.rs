@@ -45,7 +45,7 @@ pub enum Verdict {
         reason: String,
         /// The types that are left.
         open_types: Vec<String>,
-        /// Whether the docs list the rule, and it is proved at the widths that they claim.
+        /// Whether it stands for a fold that is matched in Rust, which the docs leave to `shiftfold validate`.
         documented: bool,
     },
 }

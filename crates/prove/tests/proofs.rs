@@ -2,13 +2,19 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use shiftfold::tooling::RULES;
 use shiftfold_harness::internals::filetest;
 use shiftfold_prove::{Counterexample, Options, Proof, Prover, Rules, Verdict};
 
 fn prove(rules: Rules, names: &[&str]) -> Vec<Proof> {
+    prove_within(Options::default().timeout, rules, names)
+}
+
+fn prove_within(timeout: Duration, rules: Rules, names: &[&str]) -> Vec<Proof> {
     let mut options = Options::default();
+    options.timeout = timeout;
     // The many rules of ours are worth the user's cache. The others test the solver's answers.
     options.cache.take_if(|_| !matches!(rules, Rules::Built));
     options.rules = rules;
@@ -39,6 +45,12 @@ fn every_rule_is_proved_or_documented() {
     assert_accepted(&proofs);
     let missing = Vec::from_iter(RULES.iter().filter(|rule| !proofs.iter().any(|proof| proof.rule == rule.name)));
     assert!(missing.is_empty(), "no proof was tried of {missing:#?}");
+
+    let types = |rule| proofs.iter().find(|proof| proof.rule == rule).expect(rule).proved_types.join(" ");
+    for rule in ["high_half_from_parts", "low_half_from_parts", "multiply_absorbs_ushr", "multiply_absorbs_sshr"] {
+        assert_eq!(types(rule), "i8 i16 i32 i64", "{rule}");
+    }
+    assert_eq!([types("narrow_signed_division"), types("division_without_fixup_i64")], ["i8 i16", "i64"]);
 }
 
 #[test]
@@ -88,6 +100,46 @@ fn unsound_mid_end_rules_are_refuted() {
 #[test]
 fn unsound_lowering_rules_are_refuted() {
     assert_refuted("unsound_x64.isle");
+}
+
+/// Each rule has the verdict and the reason that the comment above it gives, or else is proved.
+fn assert_verdicts(file: &str) {
+    let text = fs::read_to_string(example(file)).unwrap();
+    let lines = Vec::from_iter(text.lines());
+    let mut failed = 0;
+    for proof in prove(Rules::Files(vec![example(file)]), &[]) {
+        let comment = lines[proof.line - 2];
+        let is_as_said = match (&proof.verdict, comment.split_once(": ")) {
+            (Verdict::Refuted { counterexample }, Some((";; refuted", quote))) => {
+                counterexample.problem.contains(quote)
+            }
+            (Verdict::NotProved { reason, .. }, Some((";; not proved", quote))) => reason.contains(quote),
+            (Verdict::Proved, None) => true,
+            _ => false,
+        };
+        assert!(is_as_said, "{comment}\n{proof:#?}");
+        failed += usize::from(!proof.is_accepted());
+    }
+    assert_eq!(failed, text.matches(";; refuted: ").count() + text.matches(";; not proved: ").count());
+}
+
+#[test]
+fn a_helper_hides_no_effect_from_its_caller() {
+    assert_verdicts("hidden_effects.isle");
+}
+
+#[test]
+fn a_spec_on_anothers_term_excuses_nothing() {
+    assert_verdicts("foreign_specs.isle");
+}
+
+#[test]
+fn near_misses_of_products_and_divisions_are_refuted() {
+    let proofs = prove_within(Duration::from_secs(60), Rules::Files(vec![example("wrong_arithmetic.isle")]), &[]);
+    assert_eq!(proofs.len(), 13);
+    for proof in &proofs {
+        assert!(counterexample(proof).is_some(), "{proof:#?}");
+    }
 }
 
 #[test]

@@ -21,7 +21,17 @@ pub(crate) struct Rule {
 /// Fails on a fold with no name, a name used twice, or a name with no identity.
 pub(crate) fn read(ours: &Source) -> Result<Vec<Rule>> {
     let files = ours.files.iter().map(|(name, text)| File { name: format!("isle/{name}"), text: text.clone() });
-    let (files, defs) = parse(&files.collect::<Vec<_>>())?;
+    read_files(&files.collect::<Vec<_>>())
+}
+
+/// Fails as the build would on these files of rules, each a name and a text.
+pub fn check_names<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
+    let files = files.map(|(name, text)| File { name: name.into(), text: text.into() });
+    read_files(&files.collect::<Vec<_>>()).map(drop)
+}
+
+fn read_files(files: &[File]) -> Result<Vec<Rule>> {
+    let (files, defs) = parse(files)?;
     let our_terms: HashSet<&str> = defs
         .iter()
         .filter_map(|def| match def {

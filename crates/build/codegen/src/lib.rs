@@ -17,6 +17,8 @@ use shiftfold_codegen_meta as meta;
 use shiftfold_overlay::{self as overlay, Source};
 use std::{env, path::Path, process::ExitCode};
 
+pub use catalogue::check_names;
+
 /// Builds the crate in the current folder.
 pub fn main() -> ExitCode {
     overlay::run(build)

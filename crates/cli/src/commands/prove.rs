@@ -19,7 +19,8 @@ Examples:
   shiftfold prove --rules mine.isle
   shiftfold prove --stock shifts.isle
 
-It exits with 1 if a rule is refuted, can match nothing, or is neither proved nor a documented exception.
+It exits with 1 if a rule is refuted, can match nothing, or is not proved, and otherwise with 2 if a rule
+lacks the name or the identity that the build asks for.
 It needs an SMT solver: `pipx install z3-solver`, `apt install z3` or `brew install z3`.")]
 pub struct Args {
     /// Rules or families to prove [default: all]
@@ -89,7 +90,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let found = Vec::from_iter(found.map(|label| format!("{} {label}", tally(label)))).join(", ");
         outln!("\n{} in {:.1} s: {found}", count(proofs.len(), "rule"), start.elapsed().as_secs_f64());
     }
-    Ok(if proofs.iter().all(Proof::is_accepted) { Status::Success } else { Status::Failure })
+    // A draft gets its proof first, and a wrong rule is the worse news.
+    let names = prover.check_names();
+    if proofs.iter().all(Proof::is_accepted) {
+        return names.map(|()| Status::Success);
+    }
+    if let Err(error) = names {
+        output::error(&error.to_string());
+    }
+    Ok(Status::Failure)
 }
 
 const LABELS: [&str; 5] = ["proved", "documented", "not proved", "never matches", "refuted"];

@@ -1,11 +1,13 @@
 //! `shiftfold prove`.
 
+use std::fs;
+
 use shiftfold_harness::internals::RULES;
 use shiftfold_semantics::SolverConfig;
 
 use crate::support::{Folder, Ran};
 
-const SOUND: &str = "(rule twice (simplify (iadd (ty_int ty) x x)) (ishl ty x (iconst_u $I8 1)))";
+const SOUND: &str = ";; x + x == x << 1\n(rule twice (simplify (iadd (ty_int ty) x x)) (ishl ty x (iconst_u $I8 1)))";
 const UNSOUND: &str = "(rule thrice (simplify (iadd (ty_int ty) x x)) (ishl ty x (iconst_u $I8 2)))";
 
 /// Proves `rules`, with the cache in the folder.
@@ -28,6 +30,23 @@ fn a_sound_rule_passes_and_an_unsound_one_fails() {
 }
 
 #[test]
+fn a_rule_that_the_build_would_reject_is_bad_input() {
+    let (_, no_identity) = SOUND.split_once('\n').unwrap();
+    prove_alone(no_identity).expect(2, &["proved  twice", "mine.isle:1: `twice` needs a comment"]);
+    prove_alone(&SOUND.replace("twice ", "")).expect(2, &["mine.isle:2: a rule on `simplify` needs a name"]);
+    prove_alone(UNSOUND).expect(1, &["refuted  thrice", "mine.isle:1: `thrice` needs a comment"]);
+}
+
+#[test]
+fn a_comparison_is_proved_at_the_type_of_its_operands() {
+    let rules = ";; Swapped.
+(rule swapped (simplify (eq ty x @ (value_type $I64) y)) (eq ty y x))
+;; Flipped.
+(rule flipped (simplify (bxor ty (eq _ x @ (value_type $I64) y) (iconst_u _ 1))) (ne ty x y))";
+    prove_alone(rules).expect(0, &["proved  swapped  i64  ", "proved  flipped  i64  "]);
+}
+
+#[test]
 fn a_rule_that_matches_nothing_fails() {
     let contradictions = [
         "(simplify (uextend $I8 x))",
@@ -43,10 +62,11 @@ fn a_rule_that_matches_nothing_fails() {
 #[test]
 fn what_has_no_model_is_not_proved() {
     let helper = "(decl pure odd (u64) bool) (extern constructor odd odd)
+        ;; x | k == x
         (rule uses_it (simplify (bor _ x (iconst_u _ k))) (if-let true (odd k)) x)";
     prove_alone(helper).expect(1, &["not proved  uses_it", "`odd` (mine.isle:1)", "no spec"]);
     prove_alone(&format!("{helper}\n(spec (odd k) (provide (= result (= k #x00))))"))
-        .expect(1, &["mine.isle:3", "64 bits meet 8"]);
+        .expect(1, &["mine.isle:4", "64 bits meet 8"]);
     prove_alone(&format!("{helper} (spec (odd k) (provide (= result (bv_is_zero! k))))")).expect(0, &["1 proved"]);
     prove_alone("(rule floats (simplify (fadd ty x y)) (fadd ty y x))").expect(1, &["not proved", "`fadd`"]);
 }
@@ -63,11 +83,14 @@ fn the_cache_spares_queries_and_follows_the_content() {
     let folder = Folder::with("");
     let rule = |amount| {
         format!(
-            "(rule pair (simplify (ushr $I32 (ishl _ x n) n)) (band $I32 x (ushr $I32 (iconst_s $I32 {amount}) n)))"
+            ";; A mask.\n(rule pair (simplify (ushr $I32 (ishl _ x n) n)) (band $I32 x (ushr $I32 (iconst_s $I32 {amount}) n)))"
         )
     };
     let queries = |more| prove(&folder, &rule(-1), more).expect(0, &[]).json()["rules"][0]["queries"].as_u64().unwrap();
     assert!(queries("--json") > 0);
+    assert_eq!(queries("--json"), 0);
+    let cache = folder.path(concat!("cache/shiftfold/proofs-", env!("CARGO_PKG_VERSION")));
+    fs::write(&cache, [b"\xff\n", &fs::read(&cache).unwrap()[..]].concat()).unwrap();
     assert_eq!(queries("--json"), 0);
     assert!(queries("--json --no-cache") > 0);
     prove(&folder, &rule(-2), "").expect(1, &["refuted  pair"]);
@@ -79,7 +102,7 @@ fn json_holds_each_verdict() {
     assert_eq!(json["rules"][0]["verdict"], "proved");
     assert_eq!(json["rules"][0]["proved_types"][4], "i128");
     assert_eq!(json["rules"][1]["verdict"], "refuted");
-    assert_eq!(json["rules"][1]["line"], 2);
+    assert_eq!(json["rules"][1]["line"], 3);
     assert_eq!(json["rules"][1]["counterexample"]["types"][0]["value"], "i8");
     assert_eq!((json["summary"]["proved"].as_u64(), json["summary"]["refuted"].as_u64()), (Some(1), Some(1)));
 }
@@ -99,6 +122,8 @@ fn bad_input_is_named() {
     prove_alone("(spec (missing x) (provide true))").expect(2, &["mine.isle:1", "`missing`"]);
     prove(&folder, SOUND, "--solver ./no-solver").expect(2, &["no-solver"]);
     folder.run("prove --rules absent.isle").expect(2, &["cannot read absent.isle"]);
+    folder.write("empty/notes.txt", "");
+    folder.run("prove --rules empty").expect(2, &["empty has no rule"]);
     folder.run("prove no_such_rule").expect(2, &["`no_such_rule`"]);
     folder.run("prove --stock nothing.isle").expect(2, &["`nothing.isle`", "shifts.isle"]);
 }

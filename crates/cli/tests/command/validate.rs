@@ -38,7 +38,30 @@ fn bad_input_and_a_missing_solver_are_errors() {
 
 /// Covers what the proofs of rules take on trust: Rust helpers, encodings and rules in combination.
 #[test]
-fn no_filetest_is_refuted() {
-    let mut command = Folder::with("").command("validate --timeout 2 filetests");
-    Ran::from(command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")), "").expect(0, &[" 0 refuted"]);
+fn no_filetest_is_refuted_and_nearly_all_are_proved() {
+    let mut command = Folder::with("").command("validate --json --timeout 2 filetests");
+    let ran = Ran::from(command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")), "");
+    let json = ran.json();
+    let with = |verdict: &str| {
+        Vec::from_iter(json["functions"].as_array().unwrap().iter().filter(|function| function["verdict"] == verdict))
+    };
+    assert!(with("refuted").is_empty(), "{:#?}", with("refuted"));
+    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+    // Most proofs need no solver, so its time-outs must be few even beside those.
+    let proved = with("proved").len();
+    assert!(with("undecided").len() * 50 < proved, "{:#?}", with("undecided"));
+    assert!(with("unsupported").len() * 5 < proved, "{}", json["summary"]);
+}
+
+#[test]
+fn a_proof_that_needs_the_solver_is_found() {
+    let sum = "function %sum(i32, i32) -> i32 {
+block0(v0: i32, v1: i32):
+    v2 = iconst.i32 10
+    v3 = udiv v0, v2
+    v4 = iadd v3, v1
+    return v4
+}
+";
+    Folder::with(sum).run("validate --timeout 600 a.clif").expect(0, &["1 proved, 0 refuted"]);
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use shiftfold::tooling::RULES;
-use shiftfold_prove::{Options, Proof, Prover, Verdict, proved_widths};
+use shiftfold_prove::{Options, Proof, Prover, Verdict};
 
 use crate::library::Library;
 
@@ -43,14 +43,7 @@ impl Proofs {
                 .into();
         }
         let Some(proof) = self.of(rule) else {
-            return match proved_widths(rule) {
-                None => "proved for all inputs, constants and types".into(),
-                Some([]) => "not proved: the solver times out".into(),
-                Some(widths) => {
-                    let widths = Vec::from_iter(widths.iter().map(u32::to_string));
-                    format!("proved at {} bits only: the solver times out above that", widths.join(", "))
-                }
-            };
+            return "proved for all inputs, constants and types".into();
         };
         let types = proof.proved_types.join(" ");
         match &proof.verdict {

@@ -10,7 +10,7 @@ use shiftfold_semantics::clif::IntCC;
 
 use super::literal;
 use crate::isle::Stage;
-use crate::machine::feature;
+use crate::machine::{can_read_high_bytes, feature};
 use crate::run::{MemFlags, NodeId, Run, Step, Val, ValueId, unsupported};
 
 const FEATURES: [&str; 14] = [
@@ -99,6 +99,9 @@ impl Run<'_> {
         let features = FEATURES.iter().filter(|name| self.path.decided(feature(name)) == Some(true));
         let features = String::from_iter(features.map(|name| format!(" has_{name}")));
         let mut text = format!("test interpret\ntest run\nset opt_level={opt_level}\nset enable_llvm_abi_extensions\n");
+        if self.machine.ends_with_high_byte() && self.evaluate(can_read_high_bytes()).is_zero() {
+            text.push_str("set regalloc_algorithm=single_pass\n");
+        }
         if results.len() > 1 {
             text.push_str("set enable_multi_ret_implicit_sret\n");
         }

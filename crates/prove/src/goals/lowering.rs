@@ -8,6 +8,8 @@ impl Run<'_> {
     pub(super) fn check_lowering(&mut self, root: NodeId, outputs: &[Val]) -> Step<()> {
         let effect = self.effect(root)?;
         self.assume_upper_halves()?;
+        self.forbid_jump()?;
+        self.forbid_reading(&self.graph[root].results.clone())?;
         self.require(effect.trap.equals(self.machine.trap()), || "it adds, loses or changes a trap".into())?;
         self.path.assume(effect.trap.is_zero())?;
         self.check_memory(effect.store)?;
@@ -18,6 +20,10 @@ impl Run<'_> {
         }
         let mut results = results.into_iter().zip(effect.results).zip(outputs);
         results.try_for_each(|((value, expected), regs)| self.check_result(value, expected, regs.parts()?))
+    }
+
+    pub(super) fn forbid_jump(&mut self) -> Step<()> {
+        self.require(Term::bool(self.machine.jump.is_none()), || "it emits a jump in the middle of a block".into())
     }
 
     fn check_result(&mut self, value: ValueId, expected: Term, regs: &[Val]) -> Step<()> {

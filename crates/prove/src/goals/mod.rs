@@ -25,7 +25,8 @@ impl Run<'_> {
         match (program.spec(term), outcome) {
             (Some(spec), Some(result)) => {
                 self.assume_upper_halves()?;
-                self.check_contract(spec, &args, &result)?;
+                self.check_contract(term, spec, &args, &result)?;
+                self.forbid_jump()?;
                 self.check_memory(None)?;
                 self.require(self.machine.trap().is_zero(), || "it adds a trap".into())
             }
@@ -65,6 +66,7 @@ impl Run<'_> {
         });
         self.subject =
             self.subject.or_else(|| args.iter().flat_map(|arg| self.clif_types(arg)).next().map(Subject::Type));
+        self.proving = Some(term);
         self.frames.push(Frame::new(args.clone()));
         Ok(args)
     }

@@ -2,6 +2,7 @@
 
 mod body;
 mod program;
+mod sinking;
 mod sources;
 mod targets;
 

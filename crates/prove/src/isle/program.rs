@@ -1,7 +1,7 @@
 //! One compilation unit, checked and indexed.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::{Result, anyhow};
 use cranelift_isle::ast::{AttrKind, AttrTarget, Def, Expr, Ident, IfLet, Pattern, Rule, Spec, SpecExpr, SpecMacro};
@@ -12,6 +12,7 @@ use cranelift_isle::sema::{BuiltinType, Fields, RuleId, Sym, Term, TermEnv, Term
 use cranelift_isle::{parser, trie_again};
 
 use super::Body;
+use super::sinking::{Arguments, sinking_arguments};
 use super::targets::ENTRY_POINTS;
 
 /// An ISLE identifier.
@@ -29,12 +30,20 @@ pub(crate) enum Stage {
 pub(super) enum Role {
     /// Cranelift's. Its specs know only scalars, so the models stand in for them.
     Upstream,
-    /// Ours or a user's: rules and specs.
+    /// Ours, or an edited copy that replaces it: rules and specs.
     Own,
+    /// A user's, which the build has not seen.
+    New,
     /// Spec macros alone.
     Macros,
     /// Specs alone, for upstream's terms.
     Contracts,
+}
+
+impl Role {
+    fn is_own(self) -> bool {
+        matches!(self, Self::Own | Self::New)
+    }
 }
 
 #[derive(Clone)]
@@ -64,6 +73,7 @@ pub(crate) struct Program {
     specs: HashMap<TermId, Spec>,
     traits: HashMap<Pos, SpecTraits>,
     macros: HashMap<String, SpecMacro>,
+    sinking: OnceLock<HashMap<TermId, Arguments>>,
 }
 
 impl Program {
@@ -79,14 +89,16 @@ impl Program {
             for def in parse(&files, file)? {
                 match (def, role) {
                     (Def::SpecMacro(def), _) => drop(macros.insert(def.name.0.clone(), def)),
-                    (Def::Spec(spec), Role::Own | Role::Contracts) => specs.push((spec, role)),
-                    (Def::Attr(attr), Role::Own) if attr.kinds.contains(&AttrKind::Chain) => {
+                    (Def::Spec(spec), Role::Own | Role::New | Role::Contracts) => specs.push((spec, role)),
+                    (Def::Attr(attr), Role::Own | Role::New) if attr.kinds.contains(&AttrKind::Chain) => {
                         if let AttrTarget::Term(term) = attr.target {
                             inlined.insert(term.0);
                         }
                     }
-                    (Def::Rule(rule), Role::Own) if rule.name.is_some() => defs.push(Def::Rule(with_switch(rule))),
-                    (def, Role::Upstream | Role::Own) => defs.push(def),
+                    (Def::Rule(rule), Role::Own | Role::New) if rule.name.is_some() => {
+                        defs.push(Def::Rule(with_switch(rule)))
+                    }
+                    (def, Role::Upstream | Role::Own | Role::New) => defs.push(def),
                     _ => {}
                 }
             }
@@ -119,6 +131,7 @@ impl Program {
             files,
             roles,
             macros,
+            sinking: OnceLock::new(),
         };
         for (spec, role) in specs {
             if !inlined.contains(&spec.term.0) {
@@ -139,6 +152,14 @@ impl Program {
         let (declared, given) = (term.arg_tys.len(), spec.args.len());
         if declared != given {
             return Err(anyhow!("{place}: `{name}` has {declared} arguments, its spec {given}"));
+        }
+        // What a term owes its callers is not for a later file to weaken.
+        let has_known_callers = role == Role::New && self.roles[term.decl_pos.file] == Role::Own;
+        if self.specs.contains_key(&term.id)
+            || ENTRY_POINTS.contains(&name.as_str())
+            || has_known_callers && term.has_internal_constructor()
+        {
+            return Ok(());
         }
         let (term, traits) = (
             term.id,
@@ -208,6 +229,16 @@ impl Program {
         self.specs.get(&term)
     }
 
+    /// Whether a user's file has a spec for another's term. Nothing holds that term's rules or callers to it.
+    pub(crate) fn has_foreign_spec(&self, term: TermId) -> bool {
+        self.spec(term).is_some_and(|spec| self.is_new(spec.pos) && !self.is_new(self.term(term).decl_pos))
+    }
+
+    /// Whether `term` may sink a load that is in its argument `index`.
+    pub(crate) fn may_sink(&self, term: TermId, index: usize) -> bool {
+        self.sinking.get_or_init(|| sinking_arguments(self)).get(&term).is_some_and(|args| args >> index & 1 == 1)
+    }
+
     pub(crate) fn traits(&self, spec: &Spec) -> SpecTraits {
         self.traits[&spec.pos]
     }
@@ -243,7 +274,18 @@ impl Program {
 
     /// Whether `pos` is in a file of ours or of the user's.
     pub(crate) fn is_own(&self, pos: Pos) -> bool {
-        self.roles[pos.file] == Role::Own
+        self.roles[pos.file].is_own()
+    }
+
+    /// Whether `pos` is in a file that the build has not seen.
+    pub(crate) fn is_new(&self, pos: Pos) -> bool {
+        self.roles[pos.file] == Role::New
+    }
+
+    /// The names and texts of our files and the user's.
+    pub(crate) fn own_files(&self) -> impl Iterator<Item = (&str, &str)> {
+        let files = self.files.file_names.iter().zip(&self.files.file_texts).zip(&self.roles);
+        files.filter(|(_, role)| role.is_own()).map(|((name, text), _)| (name.as_str(), text.as_str()))
     }
 
     pub(crate) fn file(&self, pos: Pos) -> &str {

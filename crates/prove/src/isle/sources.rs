@@ -39,6 +39,13 @@ pub(crate) fn user_programs(paths: &[PathBuf]) -> Result<(Vec<Program>, Vec<Stri
     paths.iter().try_for_each(|path| read(path, &mut files))?;
     let names = files.iter().map(|file| file.name.clone()).collect();
 
+    let built = Vec::from_iter(ISLE_UNITS.iter().flat_map(|unit| sources(unit, unit.compiled)));
+    for file in &mut files {
+        if built.iter().any(|old| old.role == Role::Own && replaces(file, old)) {
+            file.role = Role::Own;
+        }
+    }
+
     let mut units = Vec::new();
     for unit in ISLE_UNITS {
         let mut built = sources(unit, unit.compiled);
@@ -99,7 +106,7 @@ fn read(path: &Path, files: &mut Vec<Source>) -> Result<()> {
     }
     let text = fs::read_to_string(path).with_context(context)?;
     if !files.iter().any(|file| file.name == name) {
-        files.push(Source { name, text, role: Role::Own });
+        files.push(Source { name, text, role: Role::New });
     }
     Ok(())
 }

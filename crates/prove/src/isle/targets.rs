@@ -38,6 +38,7 @@ pub(crate) fn targets(program: &Program, wanted: impl Fn(&str) -> bool) -> Vec<T
     for rule in program.terms.rules.iter().filter(|rule| wanted(program.file(rule.pos))) {
         let term = program.term(rule.root_term);
         let is_upstream_helper = !program.is_own(term.decl_pos);
+        let extends_helper = program.is_new(rule.pos) && !program.is_new(term.decl_pos);
         let method = if program.name(term.name) == "matched_in_rust" {
             if program.rule_name(rule.id).is_none() {
                 continue;
@@ -47,7 +48,7 @@ pub(crate) fn targets(program: &Program, wanted: impl Fn(&str) -> bool) -> Vec<T
             Method::Alone(rule.id)
         } else if program.is_own(rule.pos) && is_upstream_helper {
             Method::Unbounded
-        } else if program.is_own(rule.pos) && program.rule_name(rule.id).is_some() {
+        } else if program.is_own(rule.pos) && program.rule_name(rule.id).is_some() || extends_helper {
             Method::Within { rule: rule.id, callers: callers(program, term.id) }
         } else {
             continue;

@@ -34,7 +34,8 @@ impl Cache {
         if fs::metadata(path).is_ok_and(|file| file.len() > MAX_BYTES) {
             let _ = fs::remove_file(path);
         }
-        let text = fs::read_to_string(path).unwrap_or_default();
+        let bytes = fs::read(path).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
         let entries = text.lines().filter_map(|line| {
             let (key, answer) =
                 line.split_once(' ').filter(|(key, answer)| key.len() == 32 && matches!(*answer, "sat" | "unsat"))?;

@@ -48,8 +48,6 @@ pub(crate) struct Judge {
     pub(crate) solver: Solver,
     cache: Arc<Cache>,
     timeout: Duration,
-    /// The lane widths that are worth the whole time-out, if the docs say that not all are.
-    documented: Option<Vec<u32>>,
     answers: HashMap<Term, Answer>,
     /// Why each type, if known, is not proved.
     pub(crate) open: Vec<(Option<Type>, String)>,
@@ -59,23 +57,8 @@ pub(crate) struct Judge {
 }
 
 impl Judge {
-    pub(crate) fn new(solver: Solver, cache: Arc<Cache>, timeout: Duration, documented: Option<Vec<u32>>) -> Self {
-        Self {
-            solver,
-            cache,
-            timeout,
-            documented,
-            answers: HashMap::new(),
-            open: Vec::new(),
-            too_wide: u32::MAX,
-            queries: 0,
-        }
-    }
-
-    /// Whether the docs say that `ty` is not proved.
-    pub(crate) fn is_excused(&self, ty: Option<Type>) -> bool {
-        let is_listed = |widths: &Vec<u32>| ty.map_or(widths.is_empty(), |ty| !widths.contains(&ty.lane_bits()));
-        self.documented.as_ref().is_some_and(is_listed)
+    pub(crate) fn new(solver: Solver, cache: Arc<Cache>, timeout: Duration) -> Self {
+        Self { solver, cache, timeout, answers: HashMap::new(), open: Vec::new(), too_wide: u32::MAX, queries: 0 }
     }
 
     pub(crate) fn leave_open(&mut self, ty: Option<Type>, reason: String) {
@@ -106,7 +89,6 @@ impl Judge {
 
     fn give_up(&mut self, ty: Option<Type>, reason: String) -> Finding {
         self.too_wide = self.too_wide.min(ty.map_or(0, Type::lane_bits));
-        let reason = if self.is_excused(ty) { "it is too hard at this width" } else { &reason };
         self.leave_open(ty, format!("the solver gave up: {reason}"));
         Finding::Unknown
     }
@@ -143,14 +125,14 @@ impl Judge {
     }
 
     fn solve(&mut self, formula: Term, ty: Option<Type>, wanted: Wanted) -> Result<Answer, SolverError> {
-        let is_hopeless = self.is_excused(ty) || ty.map_or(0, Type::lane_bits) >= self.too_wide;
-        if is_hopeless {
+        if ty.map_or(0, Type::lane_bits) >= self.too_wide {
             // Once the type is open, only a counterexample among the solver's samples would be news.
             let is_open = self.open.iter().any(|(other, _)| *other == ty);
             return self.solver.check(formula, if is_open { Duration::ZERO } else { BRIEF.min(self.timeout) });
         }
         let timeout = self.timeout;
         if wanted == Wanted::Proof
+            && !formula.is_nonlinear()
             && let Some(weaker) = formula.weakened_to_single_bits()
             && self.solver.check(weaker, (timeout / 4).min(SINGLE_BITS))? == Answer::Unsat
         {

@@ -11,11 +11,19 @@ impl Run<'_> {
         Flags { cf, pf, zf, sf, of }
     }
 
+    fn stand_in(&mut self) -> Val {
+        let Flags { cf, pf, zf, sf, of } = self.fresh_flags();
+        Val::variant("SetFlags", [("flags", Val::tuple([cf, pf, zf, sf, of].map(Val::Bits)))])
+    }
+
     /// Any `CondResult`. Its producer is a stand-in that sets the flags to unknowns.
     pub(super) fn fresh_condition(&mut self) -> Step<Val> {
-        let Flags { cf, pf, zf, sf, of } = self.fresh_flags();
-        let inst = Val::variant("SetFlags", [("flags", Val::tuple([cf, pf, zf, sf, of].map(Val::Bits)))]);
-        let producer = ("producer", Val::variant("ProducesFlagsSideEffect", [("inst", inst)]));
+        let inst = self.stand_in();
+        let producer = match self.tries_every_condition && !self.trail.flip() {
+            true => Val::variant("ProducesFlagsTwiceSideEffect", [("inst1", inst), ("inst2", self.stand_in())]),
+            false => Val::variant("ProducesFlagsSideEffect", [("inst", inst)]),
+        };
+        let producer = ("producer", producer);
         let cc = |name| Val::variant(name, []);
         if !self.tries_every_condition {
             return Ok(Val::variant("CC", [producer, ("cc", cc("Z"))]));
@@ -35,6 +43,9 @@ impl Run<'_> {
         let flags = inst.field("flags")?.parts()?.iter().map(Val::bits).collect::<Step<Vec<_>>>()?;
         let [cf, pf, zf, sf, of] = flags[..] else { unreachable!("there are five") };
         self.machine.flags = Some(Flags { cf, pf, zf, sf, of });
+        for pending in self.machine.pending.iter_mut().filter(|pending| pending.flag == cf) {
+            pending.times_emitted += 1;
+        }
         Ok(())
     }
 
@@ -54,6 +65,9 @@ impl Run<'_> {
 
     /// Whether a `CondResult` holds, whatever its user emits before the producer.
     pub(crate) fn condition_holds(&mut self, condition: &Val) -> Step<Term> {
+        if let Some((_, holds)) = self.machine.held.as_ref().filter(|(held, _)| held == condition) {
+            return Ok(*holds);
+        }
         let Some(producer @ Val::Variant(kind, instructions)) = condition.find_field("producer") else {
             return unsupported("only a `CondResult` has `holds`");
         };

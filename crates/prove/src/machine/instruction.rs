@@ -5,15 +5,15 @@ use std::rc::Rc;
 use shiftfold_semantics::Term;
 use shiftfold_semantics::x86::{Arg, Flags, Form, RegClass, Slot};
 
-use super::{RegId, feature};
+use super::{RegId, can_read_high_bytes, feature};
 use crate::run::{Run, Step, Val, unsupported};
 
 /// An instruction of the assembler's, which may be emitted later or never.
 #[derive(PartialEq)]
 pub(crate) struct Instruction {
-    form: String,
-    args: Vec<Val>,
-    outputs: Vec<RegId>,
+    pub(super) form: String,
+    pub(super) args: Vec<Val>,
+    pub(super) outputs: Vec<RegId>,
 }
 
 fn form_named(name: &str) -> Step<Form> {
@@ -24,7 +24,7 @@ fn no_meaning<T>(form: &str) -> Step<T> {
     unsupported(format!("the meaning of the instruction `{form}` is not modelled"))
 }
 
-fn register_in(operand: &Val) -> Option<RegId> {
+pub(super) fn register_in(operand: &Val) -> Option<RegId> {
     operand.find_field("reg").unwrap_or(operand).reg().ok()
 }
 
@@ -79,20 +79,29 @@ impl Run<'_> {
     }
 
     pub(crate) fn emit(&mut self, inst: &Val) -> Step<()> {
+        self.forbid_after_jump()?;
+        self.machine.last = None;
         let name = match inst {
-            Val::Instruction(instruction) => return self.execute(instruction),
+            Val::Instruction(instruction) => {
+                self.machine.last = Some(Rc::clone(instruction));
+                return self.execute(instruction);
+            }
             other => self.variant_name(other)?,
         };
         match name {
             "GprUninitializedValue" | "XmmUninitializedValue" => {
                 let reg = inst.field("dst")?.reg()?;
-                self.machine.write(reg, self.path.variable(self.machine.width(reg)));
+                let junk = self.path.variable(self.machine.width(reg));
+                self.define(reg, junk)?;
             }
             "XmmCmove" => {
+                if self.concrete(inst.field("ty")?.ty()?)?.is_int() {
+                    return self.forbid("the compiler panics: `XmmCmove` is given an integer type");
+                }
                 let chosen = self.condition_code(inst.field("cc")?)?;
                 let (then, otherwise) = (inst.field("consequent")?.reg()?, inst.field("alternative")?.reg()?);
                 let contents = chosen.ite(self.read(then)?, self.read(otherwise)?);
-                self.machine.write(inst.field("dst")?.reg()?, contents);
+                self.define(inst.field("dst")?.reg()?, contents)?;
             }
             "TrapIf" | "TrapIfAnd" | "TrapIfOr" => {
                 let happens = self.conditions_of(inst, name)?;
@@ -110,12 +119,26 @@ impl Run<'_> {
         Ok(())
     }
 
+    pub(super) fn forbid_after_jump(&mut self) -> Step<()> {
+        self.require(Term::bool(self.machine.jump.is_none()), || "it emits code after a jump".into())
+    }
+
+    fn require_settings(&mut self, form: &Form, name: &str) -> Step<()> {
+        let mut features = form.features();
+        // A loader of compiled code knows nothing of MOVBE, and checks BMI2 in its place.
+        features.extend(features.contains(&"movbe").then_some("bmi2"));
+        for needed in features {
+            self.require(feature(needed), || format!("it emits `{name}` without having tested `has_{needed}`"))?;
+        }
+        self.require(Term::bool(!form.reads_high_byte()) | can_read_high_bytes(), || {
+            format!("it emits `{name}` without having tested `can_read_high_bytes`, and `single_pass` panics on it")
+        })
+    }
+
     fn execute(&mut self, instruction: &Instruction) -> Step<()> {
         let Instruction { form: name, args, outputs } = instruction;
         let form = form_named(name)?;
-        for needed in form.features() {
-            self.require(feature(needed), || format!("it emits `{name}` without having tested `has_{needed}`"))?;
-        }
+        self.require_settings(&form, name)?;
         let mut operands = Vec::new();
         let mut place = None;
         for (slot, arg) in form.slots().iter().zip(args) {
@@ -129,7 +152,7 @@ impl Run<'_> {
                     let width = width.expect("an operand is an immediate, a register or memory");
                     place = Some(address);
                     if slot.aligned {
-                        self.require_aligned(address, name)?;
+                        self.note_aligned(address, name, |_| Term::bool(true))?;
                     }
                     Arg::Mem(if slot.read { self.load(address, width)? } else { Term::zero(width) })
                 }
@@ -137,7 +160,7 @@ impl Run<'_> {
         }
         let Ok(applied) = form.apply(&operands, &self.current_flags()) else { return no_meaning(name) };
         for (&reg, contents) in outputs.iter().zip(applied.registers) {
-            self.machine.write(reg, contents);
+            self.define(reg, contents)?;
         }
         self.machine.flags = Some(applied.flags);
         if let Some(code) = args.get(form.slots().len()) {

@@ -61,7 +61,10 @@ impl Run<'_> {
         };
         let mut address = displacement.bits()?.sext(64);
         if let Some(base) = mode.find_field("base") {
-            address = address + self.read(base.reg()?)?.low(64);
+            if self.machine.width(base.reg()?) != 64 {
+                return self.forbid("the compiler panics: the base of an address is not a general register");
+            }
+            address = address + self.read(base.reg()?)?;
         }
         if let Some(index) = mode.find_field("index") {
             let shift = mode.field("shift")?.bits()?;
@@ -92,7 +95,7 @@ impl Run<'_> {
     /// Whether `value` has one use, and no effect lies between it and the root.
     pub(crate) fn is_sinkable(&mut self, value: ValueId) -> bool {
         self.graph.noted(&self.machine.sinkable, value).unwrap_or_else(|| {
-            let answer = !self.trail.flip();
+            let answer = !self.has_other_users(value) && !self.trail.flip();
             self.machine.sinkable.push((value, answer));
             answer
         })
@@ -105,15 +108,25 @@ impl Run<'_> {
         }
         let Some(load) = self.effect(node)?.load else { return unsupported("only a load can be sunk") };
         self.machine.sunk.push(node);
+        self.machine.sinkable.retain(|&(_, is_sinkable)| is_sinkable);
         Ok(Val::Address(Address::At(load.address, load.flags)))
     }
 
-    pub(super) fn require_aligned(&mut self, mode: &Val, form: &str) -> Step<()> {
-        if matches!(mode, Val::Address(Address::Pool(_))) {
-            return Ok(());
+    /// Sinks the load `node`, and emits the code for its address.
+    pub(crate) fn sink_with_address(&mut self, node: NodeId) -> Step<Val> {
+        let address = self.sink(node)?;
+        self.note_use(self.graph[node].args()[0]);
+        self.machine.lose_track();
+        Ok(address)
+    }
+
+    /// Notes that `user` needs `mode` to be aligned, if its flags meet the test `when`.
+    pub(crate) fn note_aligned(&mut self, mode: &Val, user: &str, when: fn(MemFlags) -> Term) -> Step<()> {
+        if !matches!(mode, Val::Address(Address::Pool(_))) {
+            let (address, flags) = self.address(mode)?;
+            self.machine.aligned.push((when(flags), address, user.to_owned()));
         }
-        let aligned = self.address(mode)?.1.aligned();
-        self.require(aligned, || format!("`{form}` faults on memory that is not aligned"))
+        Ok(())
     }
 
     fn loads(&mut self, nodes: Vec<NodeId>) -> Step<Vec<Access>> {
@@ -147,6 +160,8 @@ impl Run<'_> {
             return unsupported("a load after a store is not modelled");
         }
         let ((address, flags), size) = (self.address(mode)?, width / 8);
+        let is_in_order = self.machine.trap().is_zero() | flags.trap_code().is_zero();
+        self.require(is_in_order, || "it moves a load that may trap past another trap".into())?;
         let mut sources = self.own_loads()?;
         if sources.is_empty() {
             // The rule may yet sink one.
@@ -171,15 +186,13 @@ impl Run<'_> {
 
     /// Proves that memory is used as the sunk loads and the root's `store` use it.
     pub(crate) fn check_memory(&mut self, store: Option<Access>) -> Step<()> {
-        for value in self.register_inputs() {
-            if self.machine.sunk.iter().any(|&node| self.depends_on(value, node)) {
-                return self.forbid("it sinks a load, yet takes from a register a value that needs that load");
-            }
-        }
+        self.check_uses()?;
         let (loads, stores) = (self.own_loads()?, Vec::from_iter(store.map(|store| self.resolved(store))));
         let (reads, writes) = (self.machine.reads.clone(), self.machine.writes.clone());
         self.check_extents(&reads, &loads, "load")?;
         self.check_extents(&writes, &stores, "store")?;
+        self.check_read_once(&reads, &loads)?;
+        self.check_alignment(&[&loads[..], &stores].concat())?;
 
         for (address, expected) in stores.iter().flat_map(|store| store.each_byte()) {
             let before = lookup(&loads, address, 1, self.path.variable(8));
@@ -213,17 +226,24 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn depends_on(&self, value: ValueId, load: NodeId) -> bool {
-        let mut pending = vec![value];
-        let mut seen = Vec::new();
-        while let Some(value) = pending.pop() {
-            for &node in &self.graph[value].nodes {
-                if !seen.contains(&node) {
-                    seen.push(node);
-                    pending.extend(self.graph[node].args());
-                }
-            }
+    /// Another thread may write between two reads, and then they disagree.
+    fn check_read_once(&mut self, reads: &[Access], loads: &[Access]) -> Step<()> {
+        let bytes = |accesses: &[Access]| accesses.iter().map(|access| access.size()).sum::<u32>();
+        let pairs = reads.iter().enumerate().flat_map(|(index, a)| reads[..index].iter().map(move |b| (a, b)));
+        let once = match loads {
+            [_] => !Term::any(pairs.map(|(a, b)| a.contains(b.address, 1) | b.contains(a.address, 1))),
+            _ => Term::bool(bytes(reads) <= bytes(loads)),
+        };
+        self.require(once, || "it reads twice what the CLIF loads once".into())
+    }
+
+    /// The flags on an address are the rule's own choice. Only those of the CLIF are a promise.
+    fn check_alignment(&mut self, sources: &[Access]) -> Step<()> {
+        for (is_needed, address, user) in self.machine.aligned.clone() {
+            let vectors = sources.iter().filter(|source| source.size() == 16);
+            let is_promised = Term::any(vectors.map(|source| source.flags.aligned() & source.address.equals(address)));
+            self.require(is_needed.implies(is_promised), || format!("`{user}` faults on memory that is not aligned"))?;
         }
-        seen.contains(&load)
+        Ok(())
     }
 }

@@ -4,14 +4,19 @@ mod conditions;
 mod instruction;
 mod memory;
 mod registers;
+mod sharing;
+mod uses;
+
+use std::rc::Rc;
 
 use shiftfold_semantics::Term;
-use shiftfold_semantics::x86::Flags;
+use shiftfold_semantics::x86::{Flags, Form};
 
 use crate::run::{MemFlags, NodeId, Run, Step, Val, ValueId};
 pub(crate) use instruction::Instruction;
 pub(crate) use memory::{Access, Address};
 pub(crate) use registers::RegId;
+use uses::{Part, Pending, Use};
 
 #[derive(Default)]
 pub(crate) struct Machine {
@@ -23,6 +28,15 @@ pub(crate) struct Machine {
     pub(crate) upper_half_is_zero: Vec<(ValueId, bool)>,
     /// Whatever earlier code has left, until an instruction writes them.
     flags: Option<Flags>,
+    /// The instruction that was emitted last, if it is known.
+    last: Option<Rc<Instruction>>,
+    /// The condition that a contract gives, which has been emitted, and whether it holds.
+    pub(crate) held: Option<(Val, Term)>,
+
+    /// What helpers with contracts have taken and given.
+    uses: Vec<Use>,
+    parts: Vec<Part>,
+    pending: Vec<Pending>,
 
     /// The values that have been asked whether anything uses them.
     pub(crate) unused: Vec<(ValueId, bool)>,
@@ -30,6 +44,8 @@ pub(crate) struct Machine {
     sunk: Vec<NodeId>,
     reads: Vec<Access>,
     writes: Vec<Access>,
+    /// When an address must be a multiple of 16, that address, and what needs it.
+    aligned: Vec<(Term, Term, String)>,
 
     /// When each trap happens, in order, and its code.
     traps: Vec<(Term, Term)>,
@@ -38,8 +54,14 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn clobber_flags(&mut self) {
-        self.flags = None;
+    /// Code that is not seen has been emitted. Once that has sunk a load, the one before it may be sinkable.
+    pub(crate) fn lose_track(&mut self) {
+        (self.flags, self.last) = (None, None);
+        self.sinkable.retain(|&(_, is_sinkable)| is_sinkable);
+    }
+
+    pub(crate) fn ends_with_high_byte(&self) -> bool {
+        self.last.as_ref().and_then(|last| Form::named(&last.form)).is_some_and(|form| form.reads_high_byte())
     }
 
     /// The code of the first trap, or zero.
@@ -51,6 +73,11 @@ impl Machine {
 /// Whether the CPU has the feature that Cranelift calls `has_{name}`.
 pub(crate) fn feature(name: &str) -> Term {
     Term::var(&format!("has_{name}"), 1)
+}
+
+/// Whether the register allocator can keep an operand to the registers that have a high byte.
+pub(crate) fn can_read_high_bytes() -> Term {
+    Term::var("can_read_high_bytes", 1)
 }
 
 impl Run<'_> {

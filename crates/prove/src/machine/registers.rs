@@ -24,7 +24,7 @@ impl Machine {
         reg
     }
 
-    pub(super) fn write(&mut self, reg: RegId, contents: Term) {
+    fn write(&mut self, reg: RegId, contents: Term) {
         self.registers[reg.0].1 = Some(contents);
     }
 
@@ -39,6 +39,15 @@ impl Run<'_> {
             Some(contents) => Ok(contents),
             None => self.forbid("it reads a register whose instruction has not been emitted"),
         }
+    }
+
+    /// Writes a virtual register, which the allocator lets happen once.
+    pub(super) fn define(&mut self, reg: RegId, contents: Term) -> Step<()> {
+        if self.machine.registers[reg.0].1.is_some() {
+            return self.forbid("the compiler panics: a virtual register is written twice");
+        }
+        self.machine.write(reg, contents);
+        Ok(())
     }
 
     /// The registers of `value`, which hold junk above it.
@@ -120,10 +129,5 @@ impl Run<'_> {
             }
         }
         Ok(())
-    }
-
-    /// The values that the emitted code takes from registers.
-    pub(super) fn register_inputs(&self) -> Vec<ValueId> {
-        self.machine.inputs.iter().map(|(value, _)| *value).collect()
     }
 }

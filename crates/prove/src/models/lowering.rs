@@ -5,7 +5,7 @@ use cranelift_isle::sema;
 use shiftfold_semantics::Term;
 
 use crate::isle::Name;
-use crate::machine::{Address, feature};
+use crate::machine::{Address, can_read_high_bytes, feature};
 use crate::run::{Run, Step, Val, ValueId, unsupported};
 
 /// x86's conditions, each beside its inverse.
@@ -24,7 +24,11 @@ impl Run<'_> {
         let named = |name| Val::variant(name, []);
         Ok(Some(match name {
             "emit" => self.emit(&args[0]).map(|()| Val::Opaque)?,
-            "mark_value_used" => Val::Opaque,
+            "can_read_high_bytes" => Val::Bits(can_read_high_bytes()),
+            "mark_value_used" => {
+                self.note_use(args[0].value()?);
+                Val::Opaque
+            }
             "output" | "output_pair" | "output_none" | "value_reg" | "value_regs" => Val::tuple(args.iter().cloned()),
             "value_regs_len" => Val::Bits(Term::constant(64, args[0].parts()?.len() as u128)),
             "value_regs_get" => {

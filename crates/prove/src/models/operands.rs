@@ -5,7 +5,7 @@ use cranelift_isle::sema;
 use shiftfold_semantics::Term;
 
 use crate::machine::Address;
-use crate::run::{NodeId, Run, Step, Val, ValueId};
+use crate::run::{MemFlags, NodeId, Run, Step, Val, ValueId};
 
 /// What the name of an operand type says about it.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ impl Run<'_> {
             _ if self.program.is_own(term.decl_pos) => return Ok(None),
             [Val::Value(load)] if name.starts_with("sink_load") => {
                 let node = self.defining_node(*load).expect("it has been matched as a load");
-                self.sink(node)?
+                self.sink_with_address(node)?
             }
             [Val::Value(value)] if name.starts_with("put_in_") => match Kind::of(result) {
                 Some(kind) => self.operand_for(*value, kind, name)?,
@@ -98,6 +98,7 @@ impl Run<'_> {
         match operand.find_field("addr") {
             // Cranelift keeps memory that it knows to be aligned. Loading it means the same.
             Some(address) if to.is_aligned && !matches!(address, Val::Address(Address::Pool(_))) => {
+                self.note_aligned(address, helper, MemFlags::aligned)?;
                 let load = self.instruction("movdqu_a", std::slice::from_ref(&operand))?;
                 self.emit(load.field("inst")?)?;
                 self.convert(load.field("xmm")?.clone(), to, helper)
@@ -123,7 +124,7 @@ impl Run<'_> {
             return Ok(memory(Val::Address(Address::Pool(bytes))));
         }
         match self.sinkable_load(value, |bits| bits >= 32)? {
-            Some(node) => self.sink(node).map(memory),
+            Some(node) => self.sink_with_address(node).map(memory),
             None => self.only_register(value),
         }
     }
@@ -137,7 +138,7 @@ impl Run<'_> {
         if !self.has_opcode(node, "Load", "Load")? {
             return Ok(None);
         }
-        let flags = crate::run::MemFlags(self.graph[node].data.field("flags")?.bits()?);
+        let flags = MemFlags(self.graph[node].data.field("flags")?.bits()?);
         Ok((!self.branch(flags.big_endian())).then_some(node))
     }
 

@@ -1,7 +1,7 @@
 //! Calls a term: by its spec, by its rules, or by a model.
 
 use cranelift_isle::lexer::Pos;
-use cranelift_isle::sema::{TermFlags, TermId, TermKind};
+use cranelift_isle::sema::{RuleId, TermFlags, TermId, TermKind};
 use shiftfold_semantics::Term;
 
 use super::{Frame, Run, Step, Stop, Trail, Val, unsupported, width_of};
@@ -19,20 +19,34 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn extract(&mut self, term: TermId, input: Val) -> Step<Val> {
-        if let Some(spec) = self.program.spec(term) {
-            return self.extract_by_spec(term, spec, input);
+        let spec = self.program.spec(term);
+        if (spec.is_none() || self.program.has_foreign_spec(term))
+            && let Some(outputs) = self.model_extractor(term, &input)?
+        {
+            return Ok(outputs);
         }
-        self.model_extractor(term, &input)?.map_or_else(|| self.lacks_model(term), Ok)
+        let Some(spec) = spec else { return self.lacks_model(term) };
+        self.extract_by_spec(term, spec, input)
     }
 
     pub(crate) fn construct(&mut self, term: TermId, args: Vec<Val>) -> Step<Val> {
-        if let Some(spec) = self.program.spec(term) {
-            return self.construct_by_spec(term, spec, args);
+        let spec = self.program.spec(term);
+        if spec.is_none() || self.looks_inside(term, &args) {
+            if let Some(result) = self.model_constructor(term, &args)? {
+                return Ok(result);
+            }
+            if let Some(body) = self.program.body(term) {
+                self.inside.push(term);
+                let result = self.construct_by_rules(term, body, args);
+                self.inside.pop();
+                return result;
+            }
         }
-        if let Some(result) = self.model_constructor(term, &args)? {
-            return Ok(result);
-        }
-        let Some(body) = self.program.body(term) else { return self.lacks_model(term) };
+        let Some(spec) = spec else { return self.lacks_model(term) };
+        self.construct_by_spec(term, spec, args)
+    }
+
+    fn construct_by_rules(&mut self, term: TermId, body: &'a Body, args: Vec<Val>) -> Step<Val> {
         if self.frames.len() > MAX_DEPTH {
             let name = self.program.name(self.program.term(term).name);
             return unsupported(format!("`{name}` is reached by a recursion that has no spec"));
@@ -41,7 +55,7 @@ impl<'a> Run<'a> {
         if flags.multi {
             let routes = body.routes();
             let route = &routes[self.trail.choose(routes.len())];
-            self.switches.extend(self.program.rule_name(route.rule).map(|_| (route.rule, true)));
+            self.note_reached(route.rule);
             return self.in_frame(args, |run| run.follow(body, route));
         }
         // A choice among values or types has to be a case of its own anyway.
@@ -93,11 +107,20 @@ impl<'a> Run<'a> {
     fn is_on(&mut self, body: &Body, pos: Pos) -> bool {
         let rule = body.rule_at(pos);
         if self.program.rule_name(rule.id).is_none() || !self.program.is_own(pos) {
+            self.note_reached(rule.id);
             return true;
         }
         let is_on = *self.switches.entry(rule.id).or_insert_with(|| self.trail.flip());
         self.frame().passed_over |= !is_on;
         is_on
+    }
+
+    /// A rule that may have a proof to report is looked for among the switches.
+    fn note_reached(&mut self, rule: RuleId) {
+        let pos = self.program.terms.rules[rule.index()].pos;
+        if self.program.is_new(pos) || self.program.is_own(pos) && self.program.rule_name(rule).is_some() {
+            self.switches.insert(rule, true);
+        }
     }
 
     /// Runs a pure term that gives bits down all its branches, and joins the results into one.

@@ -83,6 +83,18 @@ impl Graph {
         node
     }
 
+    /// `value`, and each that it is known to be computed from.
+    pub(crate) fn operands_within(&self, value: ValueId) -> Vec<ValueId> {
+        let (mut found, mut pending) = (Vec::new(), vec![value]);
+        while let Some(value) = pending.pop().map(|value| self.find(value)) {
+            if !found.contains(&value) {
+                found.push(value);
+                pending.extend(self[value].nodes.iter().flat_map(|&node| self[node].args()));
+            }
+        }
+        found
+    }
+
     /// The first node of `value` whose opcode is known.
     pub(crate) fn definition(&self, value: ValueId) -> Option<(NodeId, Opcode)> {
         self[value].nodes.iter().find_map(|&node| Some((node, self[node].settled?.0)))

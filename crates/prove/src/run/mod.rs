@@ -17,7 +17,7 @@ mod val;
 
 use std::collections::HashMap;
 
-use cranelift_codegen::ir::Type;
+use cranelift_codegen::ir::{Opcode, Type};
 use cranelift_isle::sema::{RuleId, TermId};
 use shiftfold_semantics::{Model, SolverError, Term};
 
@@ -34,6 +34,9 @@ pub(crate) use typing::{TYPES, opcode_named};
 pub(crate) use unknowns::{Unknown, Unknowns};
 pub(crate) use val::{MemFlags, Val};
 
+/// How far below the root a comparison is looked for. An e-class may contain itself.
+const COMPARISON_DEPTH: u32 = 3;
+
 /// Why a run ends early.
 pub(crate) enum Stop {
     /// The rule does not match, or the choices so far describe no program.
@@ -44,6 +47,8 @@ pub(crate) enum Stop {
     NoResult,
     /// It takes a `CondResult` apart, so it must start again with `tries_every_condition`.
     InspectsCondition,
+    /// A contract hides too much, so it must start again with that term among the `opened`.
+    Opens(TermId),
     Unsupported(String),
     Refuted(Box<Fault>),
     Solver(SolverError),
@@ -77,6 +82,13 @@ pub(crate) struct Run<'a> {
     pub(crate) switches: HashMap<RuleId, bool>,
     /// Cranelift's own users of a `CondResult` treat all alike, so for them one stands for all.
     pub(crate) tries_every_condition: bool,
+    /// The terms whose rules are run in place of their contracts, and those of them that are running.
+    pub(crate) opened: Vec<TermId>,
+    pub(crate) inside: Vec<TermId>,
+    /// The term whose rule is being proved.
+    pub(crate) proving: Option<TermId>,
+    /// The arguments break a `require` that callers are not held to.
+    pub(crate) is_beyond_spec: bool,
     /// The type that results are filed under.
     pub(crate) subject: Option<Subject>,
 }
@@ -103,6 +115,10 @@ impl<'a> Run<'a> {
             answers: Vec::new(),
             switches: HashMap::new(),
             tries_every_condition: false,
+            opened: Vec::new(),
+            inside: Vec::new(),
+            proving: None,
+            is_beyond_spec: false,
             subject: None,
         }
     }
@@ -113,11 +129,24 @@ impl<'a> Run<'a> {
 
     /// The type of this case, once it is known.
     pub(crate) fn subject_type(&self) -> Option<Type> {
-        self.types.known(match self.subject? {
-            Subject::Type(ty) => ty,
-            Subject::Value(value) => self.graph[value].ty,
-            Subject::Node(node) => self.graph[node].settled?.1,
-        })
+        let (ty, node) = match self.subject? {
+            Subject::Type(ty) => (ty, None),
+            Subject::Value(value) => (self.graph[value].ty, self.graph.definition(value).map(|(node, _)| node)),
+            Subject::Node(node) => (self.graph[node].settled?.1, Some(node)),
+        };
+        node.and_then(|node| self.compared_type(node, COMPARISON_DEPTH)).or(self.types.known(ty))
+    }
+
+    /// The type of the operands, if `node` is a comparison or only combines or tests one: that is always an i8.
+    fn compared_type(&self, node: NodeId, depth: u32) -> Option<Type> {
+        use Opcode::*;
+        let (opcode, ty) = self.graph[node].settled?;
+        if !matches!(opcode, Icmp | Band | Bor | Bxor | Bnot | Brif | Trapz | Trapnz) {
+            return None;
+        }
+        let mut operands = self.graph[node].args().into_iter().filter_map(|arg| self.graph.definition(arg));
+        let inner = operands.find_map(|(operand, _)| self.compared_type(operand, depth.checked_sub(1)?));
+        inner.or(self.types.known(ty).filter(|_| opcode == Icmp))
     }
 }
 

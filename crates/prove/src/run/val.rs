@@ -91,6 +91,17 @@ impl Val {
         }
     }
 
+    /// This, and all that it holds.
+    pub(crate) fn descendants(&self) -> Vec<&Self> {
+        let children = match self {
+            Self::Variant(_, fields) => fields.iter().map(|(_, field)| field).collect(),
+            Self::Tuple(parts) => parts.iter().collect(),
+            Self::Maybe(_, value) => vec![&**value],
+            _ => Vec::new(),
+        };
+        [self].into_iter().chain(children.into_iter().flat_map(Self::descendants)).collect()
+    }
+
     pub(crate) fn find_field(&self, name: &str) -> Option<&Self> {
         let Self::Variant(_, fields) = self else { return None };
         fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value)

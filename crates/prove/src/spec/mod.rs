@@ -1,6 +1,7 @@
 //! Specs, in the syntax of Cranelift's verifier. One describes a Rust helper, or is the contract
 //! of a term that is written in ISLE.
 
+mod calls;
 mod eval;
 mod operators;
 #[cfg(test)]
@@ -12,7 +13,7 @@ use cranelift_isle::ast::{Spec, SpecExpr, SpecOp};
 use cranelift_isle::sema::TermId;
 use shiftfold_semantics::Term;
 
-use crate::isle::SpecTraits;
+use crate::isle::{SpecTraits, Stage};
 use crate::run::{OnFailure, Run, Step, Stop, TYPES, Val};
 use eval::Scope;
 use operators::Item;
@@ -37,10 +38,9 @@ impl<'a> Run<'a> {
             return Err(Stop::Unreachable);
         }
 
+        self.check_arguments(term, &args)?;
+
         let (flags, allowed) = (self.flags(term), self.path.once_proved(allowed));
-        if !flags.pure {
-            self.machine.clobber_flags();
-        }
         self.remembered(term, args.clone(), flags.pure && !flags.multi, |run| {
             let outputs = [run.program.term(term).ret_ty];
             run.answer(spec, &args, &outputs, (flags.partial, allowed), |outputs| {
@@ -81,6 +81,9 @@ impl<'a> Run<'a> {
             return Ok(answer.clone());
         }
         let answer = call(self)?;
+        if self.program.stage == Stage::Lowering {
+            self.note_call(term, &args, &answer)?;
+        }
         self.answers.push((term, args, answer.clone()));
         Ok(answer)
     }
@@ -194,6 +197,11 @@ impl<'a> Run<'a> {
         let args = self.program.term(term).arg_tys.iter().map(|&ty| self.fresh(ty, &types));
         let args = args.collect::<Step<Vec<_>>>()?;
         let scope = Scope::new(spec, &args, None);
+        if self.program.has_foreign_spec(term) {
+            let allowed = self.all_hold(&spec.requires, &scope)?;
+            self.is_beyond_spec = !self.branch(allowed);
+            return Ok(args);
+        }
         for fact in &spec.requires {
             self.assume_spec(fact, &scope, Term::bool(true), &[])?;
         }
@@ -201,7 +209,8 @@ impl<'a> Run<'a> {
     }
 
     /// Proves what a contract promises of `result`.
-    pub(crate) fn check_contract(&mut self, spec: &'a Spec, args: &[Val], result: &Val) -> Step<()> {
+    pub(crate) fn check_contract(&mut self, term: TermId, spec: &'a Spec, args: &[Val], result: &Val) -> Step<()> {
+        self.check_result_shape(term, args, result)?;
         let name = &spec.term.0;
         let promised = self.contract_types(spec);
         for ty in self.clif_types(result) {

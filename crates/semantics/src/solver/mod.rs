@@ -1,5 +1,6 @@
 //! Decides formulas, with an SMT solver for whatever normalisation leaves.
 
+mod algebra;
 mod config;
 mod process;
 pub(crate) mod sample;
@@ -10,6 +11,8 @@ use std::time::{Duration, Instant};
 
 pub use config::SolverConfig;
 pub(crate) use process::Theory;
+#[cfg(test)]
+pub(crate) use process::UNSETTLED;
 use process::{Failure, Process};
 use split::Case;
 
@@ -19,8 +22,6 @@ use crate::{Model, Term};
 /// When this many cases in a row do not fold, the solver first gets the formula whole, briefly.
 const PROBES: usize = 3;
 const WHOLE_ATTEMPT: Duration = Duration::from_millis(500);
-/// The integers settle a division by a constant at once, or not at all.
-const INTEGER_ATTEMPT: Duration = Duration::from_secs(3);
 /// How many splits that only help the solver may be nested.
 const SPLIT_DEPTH: u32 = 2;
 /// Starting a query costs as much as solving an easy case.
@@ -72,7 +73,7 @@ impl Solver {
             return Ok(Answer::Sat(model));
         }
         let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
-        match with_scratch_terms(|| self.search(Case::new(formula), deadline))? {
+        match with_scratch_terms(|| self.search(formula, deadline))? {
             Answer::Sat(model) if graph.eval(&model).is_zero() => {
                 Err(SolverError(format!("{} gave a model that does not satisfy the formula", self.config.describe())))
             }
@@ -83,7 +84,11 @@ impl Solver {
         }
     }
 
-    fn search(&mut self, case: Case, deadline: Instant) -> Result<Answer, SolverError> {
+    fn search(&mut self, formula: Term, deadline: Instant) -> Result<Answer, SolverError> {
+        if self.refutes_products(formula, deadline)? {
+            return Ok(Answer::Unsat);
+        }
+        let case = Case::new(formula);
         let Some(split) = case.split() else {
             return self.ask(case.whole(), SPLIT_DEPTH, deadline);
         };
@@ -107,10 +112,7 @@ impl Solver {
 
     /// Tries the formula whole, and if that is slow, its alternatives one by one, `depth` levels down.
     fn ask(&mut self, formula: Term, depth: u32, deadline: Instant) -> Result<Answer, SolverError> {
-        if self.config.dialect.has_integers()
-            && Graph::new(formula).divides_by_a_constant()
-            && self.refutes_over_integers(Case::new(formula), SPLIT_DEPTH, share_of(deadline, 2, INTEGER_ATTEMPT))?
-        {
+        if self.refutes_division(formula, deadline)? {
             return Ok(Answer::Unsat);
         }
         let has_time = deadline > Instant::now() + WHOLE_ATTEMPT;
@@ -141,14 +143,6 @@ impl Solver {
             }
         }
         Ok(Answer::Unsat)
-    }
-
-    fn refutes_over_integers(&mut self, case: Case, depth: u32, deadline: Instant) -> Result<bool, SolverError> {
-        match case.split_on_choice().filter(|_| depth > 0) {
-            Some(split) => Ok(self.refutes_over_integers(split.case(0), depth - 1, deadline)?
-                && self.refutes_over_integers(split.case(1), depth - 1, deadline)?),
-            None => Ok(self.ask_in(Theory::Integers, case.whole(), deadline)? == Answer::Unsat),
-        }
     }
 
     /// Puts `formula` to the solver as it is.

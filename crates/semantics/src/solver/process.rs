@@ -16,6 +16,9 @@ use crate::{Bits, Model};
 /// How long a solver may overrun its own time limit, or take to print a model.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// Why a model over the integers is no answer.
+pub(crate) const UNSETTLED: &str = "the integers do not settle it";
+
 pub(super) struct Process {
     child: Child,
     dialect: Dialect,
@@ -70,14 +73,17 @@ impl Process {
             Theory::BitVectors => ("QF_BV", formula.to_smtlib()),
             Theory::Integers => ("QF_LIA", formula.to_integer_smtlib()),
         };
+        // z3's own tactic for bounded integers would turn them back into bits.
+        let is_plain = (theory, self.dialect) == (Theory::Integers, Dialect::Z3);
+        let check = if is_plain { "(check-sat-using (then simplify smt))" } else { "(check-sat)" };
         // `push` and `pop` would put z3 in its incremental mode, which does not bit-blast eagerly.
         let query = format!(
             "(reset)\n(set-option :print-success false)\n(set-option :produce-models true)\n\
-             {own_limit}(set-logic {logic})\n{assertions}(check-sat)\n"
+             {own_limit}(set-logic {logic})\n{assertions}{check}\n"
         );
         match self.ask(query, limit.saturating_add(GRACE))?.as_str() {
             "unsat" => Ok(Answer::Unsat),
-            "sat" if theory == Theory::Integers => Ok(Answer::Unknown("the integers do not settle it".into())),
+            "sat" if theory == Theory::Integers => Ok(Answer::Unknown(UNSETTLED.into())),
             "sat" => self.model(formula).map(Answer::Sat),
             "unknown" | "timeout" => Ok(Answer::Unknown("the solver gave up".into())),
             other => Err(Failure::Broken(format!("answered `{other}`"))),

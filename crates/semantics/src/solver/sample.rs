@@ -27,7 +27,13 @@ pub(super) fn find_model(formula: &Graph) -> Option<Model> {
             return Some(model);
         }
     }
-    None
+    // Zeros meet most equations, but a divisor cannot be one of them.
+    formula.variables().take(SAMPLES as usize).find_map(|(chosen, _)| {
+        for (variable, name) in formula.variables() {
+            model.set(name, Bits::new(variable.width(), (variable == chosen).into()));
+        }
+        (!formula.eval(&model).is_zero()).then(|| model.clone())
+    })
 }
 
 /// A random value that is often small, a single bit, a mask or near the extremes.

@@ -8,7 +8,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use crate::Term;
-use crate::term::{Graph, Node, with_scratch_terms};
+use crate::term::{Graph, Logic, Node, with_scratch_terms};
 
 /// An amount that depends on more variable bits than this is split on its own value.
 const MAX_SUPPORT: u32 = 24;
@@ -57,6 +57,20 @@ impl Case {
         self
     }
 
+    /// Uses each plain conjunct to simplify the compound ones.
+    pub(super) fn resolved(mut self) -> Self {
+        for _ in 0..PROPAGATION_ROUNDS {
+            let (compound, plain): (Vec<_>, Vec<_>) =
+                self.formula.conjuncts().into_iter().partition(|&conjunct| (!conjunct).conjuncts().len() > 1);
+            let truths = plain.iter().flat_map(|&fact| [(fact, Term::bool(true)), (!fact, Term::bool(false))]);
+            let formula = Term::all(compound).substitute(&FxHashMap::from_iter(truths)) & Term::all(plain);
+            if std::mem::replace(&mut self.formula, formula) == formula {
+                break;
+            }
+        }
+        self.propagate()
+    }
+
     /// A split on some amount, if one is not constant.
     pub(super) fn split(self) -> Option<Split> {
         let graph = Graph::new(self.formula);
@@ -84,6 +98,18 @@ impl Case {
     pub(super) fn split_on_choice(self) -> Option<Split> {
         let graph = Graph::new(self.formula);
         let subject = graph.steps.iter().find_map(|step| condition(&step.node))?;
+        Some(Split { graph, facts: self.facts, subject })
+    }
+
+    /// A split on a choice or a sign within a factor or a divisor.
+    pub(super) fn split_within_factors(self) -> Option<Split> {
+        let graph = Graph::new(self.formula);
+        let subject = graph.steps.iter().filter(|step| step.is_nonlinear()).find_map(|step| {
+            Graph::new(step.term).steps.iter().find_map(|inner| match *inner.node {
+                Node::Repeat(sign) => Some(sign),
+                ref node => condition(node),
+            })
+        })?;
         Some(Split { graph, facts: self.facts, subject })
     }
 
@@ -150,6 +176,9 @@ fn assume(formula: &Graph, facts: Term, equalities: &[(Term, Term)]) -> Case {
 
 /// The bits of a variable that `conjunct` determines, and their value.
 fn pinned_bits(conjunct: Term) -> Option<(Term, Term)> {
+    if let Some(copies) = sign_copies(conjunct) {
+        return Some(copies);
+    }
     let candidates = match *conjunct.node() {
         Node::Equal(a, b) => vec![(b, a), (a, b)],
         Node::Not(bit) => vec![(bit, Term::bool(false))],
@@ -158,6 +187,18 @@ fn pinned_bits(conjunct: Term) -> Option<(Term, Term)> {
     candidates
         .into_iter()
         .find(|&(subject, value)| Field::of(subject).is_some_and(|field| !value.variables().contains(&field.variable)))
+}
+
+/// Bits that `conjunct` says each equal the next, and their value as copies of the last.
+fn sign_copies(conjunct: Term) -> Option<(Term, Term)> {
+    let (a, b) = conjunct.as_equation().or_else(|| match &*(!conjunct).node() {
+        Node::Logic(Logic::Xor, pair) if pair.len() == 2 => Some((pair[0], pair[1])),
+        _ => None,
+    })?;
+    let (a, b) = (Field::of(a)?, Field::of(b)?);
+    let Field { variable, low, width } = if a.low < b.low { a } else { b };
+    (a.variable == b.variable && a.low.abs_diff(b.low) == 1)
+        .then(|| (variable.slice(low, width), variable.bit(low + width).repeat(width)))
 }
 
 /// Adjacent bits of a variable.

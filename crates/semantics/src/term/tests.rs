@@ -7,8 +7,8 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::solver::Theory;
 use crate::solver::sample::edgy_value;
+use crate::solver::{Theory, UNSETTLED};
 use crate::{Answer, Bits, Model, Solver, SolverConfig, Term, with_fresh_terms};
 
 const INPUTS: usize = 6;
@@ -190,9 +190,9 @@ fn the_integers_keep_every_model() {
             (0..8).for_each(|_| _ = generator.grow());
             let is = |sample: &Sample| sample.term.equals(Term::from_bits(sample.values[0]));
             let right = Term::all(generator.pool.iter().map(is));
-            assert_ne!(
+            assert_eq!(
                 solver.ask_in(Theory::Integers, right, deadline).unwrap(),
-                Answer::Unsat,
+                Answer::Unknown(UNSETTLED.into()),
                 "seed {seed}: {right:?}"
             );
         });
@@ -220,7 +220,8 @@ fn answers_agree_with_trying_every_input() {
                 !graph.eval(&model).is_zero()
             });
             let answer = solver.check(formula, Duration::from_secs(600)).unwrap();
-            assert_eq!(answer != Answer::Unsat, holds_somewhere, "seed {seed}: {formula:?}");
+            let agrees = if holds_somewhere { matches!(answer, Answer::Sat(_)) } else { answer == Answer::Unsat };
+            assert!(agrees, "seed {seed}: {answer:?} for {formula:?}");
             counts[usize::from(holds_somewhere)] += 1;
         });
     }

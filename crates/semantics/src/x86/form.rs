@@ -87,6 +87,11 @@ impl Form {
         self.features.iter().map(String::as_str).collect()
     }
 
+    /// Whether it reads `ah`, `bh`, `ch` or `dh`, so that only four registers will do.
+    pub fn reads_high_byte(&self) -> bool {
+        self.name.starts_with("movh_") || self.name.starts_with("movzhl_")
+    }
+
     /// The instruction's effect, given one argument for each slot.
     pub fn apply(&self, args: &[Arg], flags: &Flags) -> Result<Applied, Unsupported> {
         assert_eq!(args.len(), self.slots.len(), "`{}` takes one argument a slot", self.name);
@@ -132,11 +137,7 @@ impl Form {
 
     fn input(&self, value: Term, bits: u32) -> Term {
         // The assembler has no operand for `ah` and its kin, so these name the whole register.
-        if self.name.starts_with("movh_") || self.name.starts_with("movzhl_") {
-            value.slice(8, 8)
-        } else {
-            value.low(bits)
-        }
+        if self.reads_high_byte() { value.slice(8, 8) } else { value.low(bits) }
     }
 
     fn new(inst: &dsl::Inst) -> Self {

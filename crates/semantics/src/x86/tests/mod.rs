@@ -114,6 +114,9 @@ struct Bench {
     rng: SmallRng,
     forms: HashMap<&'static str, Vec<(&'static str, &'static Form)>>,
     forms_run: BTreeSet<&'static str>,
+    /// How many trials the model left no register or memory undefined in, and how many it did.
+    defined: usize,
+    undefined: usize,
 }
 
 impl Bench {
@@ -152,6 +155,8 @@ impl Bench {
         let Ok(real) = real else { return true };
         assert_agree(&cpu, &real, &what);
         assert_ne!(window.bytes.equals(memory_of(&real)).as_bool(), Some(false), "{}", what());
+        let is_defined = cpu.gpr.iter().chain(&cpu.xmm).chain([&window.bytes]).all(|term| term.as_const().is_some());
+        *(if is_defined { &mut self.defined } else { &mut self.undefined }) += 1;
 
         let bits = 8 * inst.memory_size().size() as u32;
         let operand = |state: &State| match address {
@@ -193,6 +198,8 @@ fn instructions_do_what_this_cpu_does() {
         rng: SmallRng::seed_from_u64(1),
         forms: HashMap::new(),
         forms_run: BTreeSet::new(),
+        defined: 0,
+        undefined: 0,
     };
     for (name, form) in FORMS.iter() {
         bench.forms.entry(&form.mnemonic).or_default().push((name, form));
@@ -212,6 +219,8 @@ fn instructions_do_what_this_cpu_does() {
         encodings_run += modelled / TRIALS;
     }
     assert!(encodings_run > 700, "only {encodings_run} encodings ran");
+    // What the model leaves undefined agrees with any CPU.
+    assert!(bench.undefined * 100 < bench.defined, "{} results are undefined, {} not", bench.undefined, bench.defined);
     let (skipped, missed): (BTreeSet<_>, BTreeSet<_>) = (FORMS.iter())
         .filter(|(name, form)| is_modelled(form) && !bench.forms_run.contains(name.as_str()))
         .map(|(name, _)| name)
