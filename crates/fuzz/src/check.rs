@@ -3,47 +3,49 @@
 use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
-use shiftfold_harness::Target;
 use shiftfold_harness::compare::internals::{Replay, Trials};
 use shiftfold_harness::compare::{Mismatch, Status};
 use shiftfold_harness::internals::{CompileError, Compiled, Compiler, Program, RunLine};
+use shiftfold_harness::{OptLevel, Target};
 
-/// No BMI; BMI1 alone; BMI1 and BMI2; both with AMD's tuning.
-const X86_CPUS: [&str; 4] = ["x86_64", "x86_64 btver2", "x86_64 haswell", "x86_64 znver3"];
-const OTHER_TARGETS: [&str; 5] =
-    ["aarch64", "riscv64 has_v", "riscv64 has_v has_zba has_zbb has_zbs has_zicond", "s390x", "pulley64"];
+use crate::longer::Longer;
+use crate::targets::{self, Targets};
 
 /// The inputs for each function.
 pub(crate) const INPUTS: usize = 32;
-/// A generated function runs for microseconds.
-const TIMEOUT: Duration = Duration::from_secs(1);
+/// A generated function that ends does so within microseconds.
+const TIMEOUT: Duration = Duration::from_millis(100);
 
-type Compile = dyn Fn(&Function, &Target) -> Result<Compiled, CompileError> + Sync;
+type Compile = dyn Fn(&Compiler, &Function, &Target) -> Result<Compiled, CompileError> + Sync;
 
 pub(crate) struct Checker {
     /// The compiler under test.
-    pub compile: Box<Compile>,
-    /// The compiler that excuses a failure to compile, by failing too.
-    pub other: Compiler,
+    pub compiler: Compiler,
+    /// Runs that compiler, perhaps with fewer rules.
+    pub compile_with: Box<Compile>,
     /// The seed of every function's inputs.
     pub seed: u64,
-    x86: Vec<Target>,
-    others: Vec<Target>,
+    pub targets: Targets,
 }
 
 #[derive(Clone)]
 pub(crate) enum Fault {
-    /// Only the compiler under test fails to compile the function.
-    Compile(CompileError),
     Wrong(Box<(Mismatch, Option<Replay>)>),
+    /// The function compiles with the other compiler, or without the mid-end.
+    Compile(CompileError),
+    /// The bytes that the function's loads read, before and after the mid-end.
+    ReadsMore(u32, u32),
+    Longer(Longer),
 }
 
 impl Fault {
-    /// What faults with one cause have in common: the message, without the numbers of values and types.
+    /// What faults with one cause have in common: a rule, or a message without the numbers of values and types.
     pub fn symptom(&self) -> String {
         match self {
-            Fault::Compile(error) => error.to_string().chars().filter(char::is_ascii_alphabetic).take(100).collect(),
             Fault::Wrong(_) => String::new(),
+            Fault::Compile(error) => error.to_string().chars().filter(char::is_ascii_alphabetic).take(100).collect(),
+            Fault::ReadsMore(..) => "reads more".into(),
+            Fault::Longer(longer) => longer.rule().into(),
         }
     }
 }
@@ -56,8 +58,16 @@ pub(crate) struct Checked {
     pub calls: usize,
     /// The rules that matched in them.
     pub rules: Vec<usize>,
-    /// The first target with a fault.
-    pub fault: Option<(Target, Fault)>,
+    /// The first fault of each kind, with its target.
+    pub faults: Vec<(Target, Fault)>,
+}
+
+impl Checked {
+    fn add(&mut self, target: &Target, fault: Fault) {
+        if self.faults.iter().all(|(_, known)| std::mem::discriminant(known) != std::mem::discriminant(&fault)) {
+            self.faults.push((target.clone(), fault));
+        }
+    }
 }
 
 /// A function to check.
@@ -71,28 +81,11 @@ pub(crate) struct Case<'a> {
 
 impl Checker {
     pub fn new(compiler: Compiler, seed: u64) -> Self {
-        let target = |words, settings| Target::parse(words, settings).expect("every back end is built");
-        let levels = |cpu| ["opt_level=none", "opt_level=speed"].map(|level| target(cpu, level));
-        Checker {
-            other: if compiler == Compiler::Stock { Compiler::ours() } else { Compiler::Stock },
-            compile: Box::new(move |function, target| compiler.compile(function, target)),
-            seed,
-            x86: X86_CPUS.into_iter().flat_map(levels).collect(),
-            others: OTHER_TARGETS.map(|words| target(words, "")).to_vec(),
-        }
+        Checker { compiler, compile_with: Box::new(Compiler::compile), seed, targets: Targets::new() }
     }
 
-    /// Every x86-64 target, and the other back end whose turn it is.
-    pub fn targets(&self, number: u64) -> Vec<&Target> {
-        self.x86.iter().chain([&self.others[(number % self.others.len() as u64) as usize]]).collect()
-    }
-
-    /// The x86-64 targets that can only be compiled for here, and why.
-    pub fn not_runnable(&self) -> Vec<String> {
-        let mut reasons: Vec<_> =
-            self.x86.iter().filter_map(|target| Some(format!("{target}: {}", target.runnable().err()?))).collect();
-        reasons.dedup();
-        reasons
+    pub fn compile(&self, function: &Function, target: &Target) -> Result<Compiled, CompileError> {
+        (self.compile_with)(&self.compiler, function, target)
     }
 
     /// Checks each case, in one sandbox.
@@ -102,46 +95,94 @@ impl Checker {
         for (index, case) in cases.iter().enumerate() {
             let first = builds.len();
             for &target in &case.targets {
-                let compiled: Result<Vec<_>, _> = case.functions.iter().map(|&it| (self.compile)(it, target)).collect();
-                match compiled {
-                    Ok(compiled) if target.runnable().is_ok() => builds.push(Build::new(index, target, compiled)),
-                    Ok(_) => {}
-                    Err(error) if matches!(error, CompileError::Invalid(_)) || self.other_compiles(case, target) => {
-                        results[index].fault.get_or_insert((target.clone(), Fault::Compile(error)));
-                    }
-                    Err(_) => {}
+                let compiled = case.functions.iter().map(|function| {
+                    let (compiled, fault) = self.inspect(function, target);
+                    fault.into_iter().for_each(|fault| results[index].add(target, fault));
+                    compiled
+                });
+                if let Some(compiled) = compiled.collect::<Option<_>>().filter(|_| self.targets.can_run(target)) {
+                    builds.push(Build::new(index, target, compiled));
                 }
             }
             merge_equal(&mut builds, first);
         }
+        self.run(cases, &builds, &mut results);
+        results
+    }
 
+    /// Compiles a function, and finds the fault that shows without running it.
+    pub fn inspect(&self, function: &Function, target: &Target) -> (Option<Compiled>, Option<Fault>) {
+        let compiled = match self.compile(function, target) {
+            Ok(compiled) => compiled,
+            Err(error) => return (None, self.must_compile(function, target, &error).then_some(Fault::Compile(error))),
+        };
+        let (before, after) = (bytes_read(function), bytes_read(&compiled.optimized));
+        let fault = match after > before {
+            true => Some(Fault::ReadsMore(before, after)),
+            false => self.longer(function, target, &compiled).map(Fault::Longer),
+        };
+        (Some(compiled), fault)
+    }
+
+    fn must_compile(&self, function: &Function, target: &Target, error: &CompileError) -> bool {
+        if matches!(error, CompileError::Invalid(_)) {
+            return true;
+        }
+        let other = if self.compiler == Compiler::Stock { Compiler::ours() } else { Compiler::Stock };
+        let compiles = |target: &Target| other.compile(function, target).is_ok();
+        let is_possible =
+            compiles(target) || (target.opt_level() != OptLevel::None && compiles(&targets::unoptimized(target)));
+        is_possible && !self.refuses_only_alignment(function, target, error)
+    }
+
+    /// A slot that cannot be aligned may be refused.
+    fn refuses_only_alignment(&self, function: &Function, target: &Target, error: &CompileError) -> bool {
+        let mut relaxed = function.clone();
+        relaxed.sized_stack_slots.values_mut().for_each(|slot| slot.align_shift = slot.align_shift.min(3));
+        matches!(error, CompileError::Unsupported(_)) && self.compile(&relaxed, target).is_ok()
+    }
+
+    fn run(&self, cases: &[Case], builds: &[Build], results: &mut [Checked]) {
+        let groups: Vec<&[Build]> = builds.chunk_by(|a, b| a.case == b.case).collect();
+        let trials = groups.iter().map(|group| &cases[group[0].case]);
         let trials: Vec<_> =
-            cases.iter().map(|case| Trials::new(&case.functions, case.runs, case.inputs, self.seed)).collect();
+            trials.map(|case| Trials::new(&case.functions, case.runs, case.inputs, self.seed)).collect();
+        let trials = groups.iter().zip(&trials).flat_map(|(group, trials)| group.iter().map(move |_| trials));
         let programs: Vec<_> = builds.iter().map(|build| build.link(&cases[build.case])).collect();
-        let jobs: Vec<_> = builds.iter().map(|build| &trials[build.case]).zip(&programs).collect();
-        for (build, record) in builds.iter().zip(Trials::run_all(&jobs, TIMEOUT)) {
-            let (result, trials) = (&mut results[build.case], &trials[build.case]);
-            let verdict = trials.judge(None, &record);
+        let jobs: Vec<_> = trials.zip(&programs).collect();
+        for ((build, (trials, _)), record) in builds.iter().zip(&jobs).zip(Trials::run_all(&jobs, TIMEOUT)) {
+            let (result, verdict) = (&mut results[build.case], trials.judge(None, &record));
             if verdict.status != Status::NotRun {
                 result.builds += 1;
                 result.calls += verdict.inputs;
                 result.rules.extend(&build.rules);
             }
-            if let Some(mismatch) = verdict.mismatch {
+            // Without the interpreter's word, a call that runs long or leaves its memory may be right to.
+            if let Some(mismatch) = verdict.mismatch.filter(|it| it.interpreter.is_some() || it.line.is_some()) {
                 let replay = trials.replay(&mismatch);
-                result.fault.get_or_insert((build.target.clone(), Fault::Wrong(Box::new((mismatch, replay)))));
+                result.add(build.target, Fault::Wrong(Box::new((mismatch, replay))));
             }
         }
-        for result in &mut results {
+        for result in results {
             result.rules.sort_unstable();
             result.rules.dedup();
         }
-        results
     }
+}
 
-    fn other_compiles(&self, case: &Case, target: &Target) -> bool {
-        case.functions.iter().all(|function| self.other.compile(function, target).is_ok())
-    }
+/// The sizes of all its loads. Another thread may write between two reads of what the function reads once.
+pub(crate) fn bytes_read(function: &Function) -> u32 {
+    use cranelift_codegen::ir::Opcode::*;
+    let insts = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
+    let sizes = insts.map(|inst| match function.dfg.insts[inst].opcode() {
+        Load => function.dfg.ctrl_typevar(inst).bytes(),
+        Uload8 | Sload8 => 1,
+        Uload16 | Sload16 => 2,
+        Uload32 | Sload32 => 4,
+        Uload8x8 | Sload8x8 | Uload16x4 | Sload16x4 | Uload32x2 | Sload32x2 => 8,
+        _ => 0,
+    });
+    sizes.sum()
 }
 
 /// A case, compiled for a target that the host can run.

@@ -1,5 +1,5 @@
-//! Generates shift-heavy functions, runs shiftfold's code for them against Cranelift's interpreter,
-//! and shrinks what differs.
+//! Generates whole functions round shift-heavy shapes, runs shiftfold's code for them against Cranelift's
+//! interpreter, and shrinks what is wrong, does not compile, or is clearly longer than stock's.
 //!
 //! Not a stable interface: it serves the `shiftfold` command.
 //!
@@ -13,20 +13,23 @@
 mod check;
 mod failure;
 mod generate;
+mod longer;
 mod print;
 mod program;
+mod prune;
 mod reproducer;
 mod shrink;
+mod targets;
 #[cfg(all(test, target_arch = "x86_64", target_os = "linux"))]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use shiftfold_harness::ClifFile;
 use shiftfold_harness::internals::{Compiler, RULES, parallel_for_each, parallel_map};
 
 use self::check::{Case, Checked, Checker, Fault, INPUTS};
-pub use self::failure::Failure;
+pub use self::failure::{Failure, Kind};
 use self::generate::Generator;
 
 /// How many functions share one sandbox.
@@ -35,8 +38,8 @@ const BATCH: u64 = 25;
 const ROUND: u64 = 4000;
 /// The most wrong results to shrink. One broken rule fails thousands of functions.
 const MAX_WRONG: usize = 24;
-/// The most failures to compile that are shrunk for one message, so that a common one hides no other.
-const MAX_SAME_ERROR: usize = 3;
+/// The most other failures that are shrunk for one message or rule, so that a common one hides no other.
+const MAX_ALIKE: usize = 3;
 
 /// What to fuzz. Start from the default and set fields.
 #[derive(Clone, Debug)]
@@ -72,7 +75,9 @@ pub struct Report {
     pub calls: u64,
     /// How many functions failed.
     pub failed: u64,
-    /// The first failures, shrunk, without those that then look alike.
+    /// Each rule that is blamed for longer code, and in how many functions.
+    pub longer: BTreeMap<&'static str, u64>,
+    /// The first failures, shrunk and the gravest first, without those that then look alike.
     pub failures: Vec<Failure>,
     /// Each rule that was switched on, and in how many functions that ran it matched.
     pub rules: Vec<(&'static str, u64)>,
@@ -89,21 +94,19 @@ fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progr
     let generator = Generator::new(corpus.iter().flat_map(|file| &file.functions).map(|function| &function.ir));
     let check_batch = |&first: &u64| {
         let numbers = first..options.count.min(first.saturating_add(BATCH));
-        let functions: Vec<_> =
-            numbers.clone().map(|number| failure::parse(&generator.function(options.seed, number))).collect();
-        let cases = numbers.zip(&functions).map(|(number, function)| Case {
-            functions: vec![function],
-            targets: checker.targets(number),
-            runs: &[],
-            inputs: INPUTS,
-        });
+        let generate = |number| {
+            let program = generator.function(options.seed, number);
+            (failure::parse(&program.to_clif()), checker.targets.of(&program, number))
+        };
+        let files: Vec<_> = numbers.map(generate).collect();
+        let cases = files.iter().map(|(file, targets)| Case::new(file, targets.clone(), INPUTS));
         checker.check(&cases.collect::<Vec<_>>())
     };
 
     let mut report = Report {
         templates: generator.templates(),
         rules: RULES.iter().map(|rule| (rule.name, 0)).collect(),
-        skipped_targets: checker.not_runnable(),
+        skipped_targets: checker.targets.not_runnable(),
         ..Report::default()
     };
     let (mut faults, mut symptoms) = (Vec::new(), HashMap::new());
@@ -112,11 +115,14 @@ fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progr
             (report.functions..options.count).step_by(BATCH as usize).take(ROUND as usize).collect();
         parallel_for_each(&batches, check_batch, |batch| {
             for mut checked in batch {
-                report.failed += u64::from(checked.fault.is_some());
-                if let Some((target, fault)) = checked.fault.take() {
+                report.failed += u64::from(!checked.faults.is_empty());
+                for (target, fault) in std::mem::take(&mut checked.faults) {
+                    if let Fault::Longer(longer) = &fault {
+                        *report.longer.entry(longer.rule()).or_default() += 1;
+                    }
                     let seen = symptoms.entry(fault.symptom()).or_insert(0);
                     *seen += 1;
-                    if *seen <= if matches!(fault, Fault::Wrong(_)) { MAX_WRONG } else { MAX_SAME_ERROR } {
+                    if *seen <= if matches!(fault, Fault::Wrong(_)) { MAX_WRONG } else { MAX_ALIKE } {
                         faults.push((report.functions, (target, fault)));
                     }
                 }
@@ -126,9 +132,11 @@ fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progr
         });
     }
 
-    let failures = parallel_map(&faults, |(number, (target, fault))| {
+    let mut failures = parallel_map(&faults, |(number, (target, fault))| {
         checker.explain(*number, generator.function(options.seed, *number), target, fault.clone())
     });
+    // Of those that are alike, the shortest is shown.
+    failures.sort_by_key(|failure| (failure.kind, failure.filetest.lines().count()));
     for failure in failures {
         if !report.failures.iter().any(|earlier| earlier.resembles(&failure)) {
             report.failures.push(failure);

@@ -1,80 +1,148 @@
 //! Makes a failing function smaller while it still fails.
 
-use cranelift_codegen::ir::Opcode;
+use std::collections::HashSet;
 
-use crate::program::{Detail, Id, Node, Op, Program};
+use cranelift_codegen::ir::Opcode;
+use cranelift_codegen::ir::types::{I128, INVALID};
+
+use crate::program::{Detail, Edge, Exit, Id, Label, Node, Op, Program, Slot};
 
 /// The most candidates to try, since each is compiled and run.
 const MAX_TRIES: usize = 2000;
 
+/// A change to one function.
+#[derive(Clone)]
+enum Edit {
+    Exit(Label, Exit),
+    /// Appends a block to the only one that jumps to it.
+    Merge(Label),
+    Bypass(Label),
+    Warm(Label),
+    DropResult(usize),
+    /// Ends the node's block by returning it, and traps in place of any other return.
+    Return(Id),
+    Node(Id, Node),
+    /// Uses the second in place of the first.
+    Replace(Id, Id),
+    Slot(usize, Slot),
+    PlainCallee(usize),
+    VoidCallee(usize),
+    FixedVectors,
+}
+
 pub(crate) fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> Program {
-    let mut tries = 0;
-    loop {
-        let mut candidates: Vec<Program> = candidates(&program).iter().map(Program::pruned).collect();
-        candidates.retain(|candidate| size(candidate) < size(&program));
-        candidates.sort_by_cached_key(size);
-        candidates.dedup();
-        let smaller = candidates.into_iter().take(MAX_TRIES - tries).find(|candidate| {
-            tries += 1;
-            fails(candidate)
-        });
-        match smaller {
-            Some(smaller) => program = smaller,
-            None => return program,
-        }
-    }
-}
-
-/// Orders programs: by operations first, then by results, parameters and the digits in constants.
-fn size(program: &Program) -> [usize; 4] {
-    let total = |weigh: fn(&Node) -> usize| program.nodes.iter().map(weigh).sum();
-    let operations = total(|node| match node.op {
-        Op::Param => 0,
-        Op::Const(_) => 1,
-        Op::Inst { .. } => 2,
-        Op::Branch | Op::Loop => 4,
-    });
-    let digits = total(|node| match node.op {
-        Op::Const(bits) => 128 - bits.leading_zeros() as usize,
-        Op::Inst { detail: Detail::Memory { offset, traps }, .. } => usize::from(offset != 0) + usize::from(traps),
-        _ => 0,
-    });
-    [operations, program.results.len(), program.nodes.len(), digits]
-}
-
-fn candidates(program: &Program) -> Vec<Program> {
-    let mut candidates = Vec::new();
-    let mut add = |change: &dyn Fn(&mut Program)| {
+    let mut tried = HashSet::new();
+    let mut edits = all_edits(&program);
+    // A success does not start the round again: the edits before it have just failed, and most would again.
+    let (mut next, mut failures) = (0, 0);
+    while failures < edits.len() && tried.len() < MAX_TRIES {
+        next %= edits.len();
+        let (callee, edit) = edits[next].clone();
         let mut candidate = program.clone();
-        change(&mut candidate);
-        candidates.push(candidate);
-    };
-    for index in 0..program.results.len() {
-        add(&|program| _ = program.results.remove(index));
+        edit.apply(if let Some(index) = callee { &mut candidate.callees[index].program } else { &mut candidate });
+        let candidate = candidate.pruned();
+        if size(&candidate) < size(&program) && tried.insert(candidate.to_clif()) && fails(&candidate) {
+            (edits, failures) = (all_edits(&candidate), 0);
+            program = candidate;
+        } else {
+            (next, failures) = (next + 1, failures + 1);
+        }
     }
-    for (id, node) in program.nodes.iter().enumerate() {
-        for op in simpler_ops(node) {
-            add(&|program| program.nodes[id].op = op);
+    program
+}
+
+/// Orders programs: by operations first, then by results, parameters and small details.
+fn size(program: &Program) -> [usize; 4] {
+    let sizes = program.functions().map(|function| {
+        let total = |weigh: fn(&Node) -> usize| function.nodes.iter().map(weigh).sum::<usize>();
+        let operations = total(|node| match node.op {
+            Op::Param => 0,
+            Op::Const(_) => 1,
+            Op::Inst { .. } | Op::BlockParam | Op::Slot { .. } => 2,
+            Op::Branch | Op::Call(_) => 4,
+        });
+        let digits = total(|node| match node.op {
+            Op::Const(bits) => 128 - bits.leading_zeros() as usize,
+            Op::Inst { detail: Detail::Memory { offset, traps }, .. } => usize::from(offset != 0) + usize::from(traps),
+            _ => 0,
+        });
+        let slots = function.slots.iter().map(|slot| (slot.size + slot.align) as usize);
+        let blocks =
+            function.blocks.iter().map(|block| usize::from(block.cold) + usize::from(block.exit == Exit::Trap));
+        let callees = function.callees.iter().map(|callee| usize::from(callee.convention.is_some()));
+        let details = digits + slots.chain(blocks).chain(callees).sum::<usize>() + usize::from(function.dynamic);
+        [operations + 2 * function.edges().count(), function.returns.len(), function.nodes.len(), details]
+    });
+    sizes.fold([0; 4], |sum, size| std::array::from_fn(|index| sum[index] + size[index]))
+}
+
+/// Each edit, with the callee that it is for. Those that remove the most come first.
+fn all_edits(program: &Program) -> Vec<(Option<usize>, Edit)> {
+    let mut edits = Vec::new();
+    for stage in [control_edits, removals, node_edits, detail_edits] {
+        for (index, function) in program.functions().enumerate() {
+            let callee = index.checked_sub(1);
+            let allowed =
+                stage(function).into_iter().filter(|edit| callee.is_none() || !edit.changes_signature(function));
+            edits.extend(allowed.map(|edit| (callee, edit)));
         }
-        if node.is_effect() {
-            // An unused parameter is pruned.
-            add(&|program| program.nodes[id] = Node::leaf(Op::Param, program.nodes[node.args[0]].ty));
-            continue;
+    }
+    edits
+}
+
+fn control_edits(program: &Program) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (label, block) in program.blocks.iter().enumerate() {
+        edits.extend(program.returns.is_empty().then(|| Edit::Exit(label, Exit::Return(Vec::new()))));
+        edits.push(Edit::Exit(label, Exit::Trap));
+        edits.extend(block.exit.edges().iter().map(|edge| Edit::Exit(label, Exit::Jump(edge.clone()))));
+        if let Exit::Table(index, edges) = &block.exit {
+            let branch = |other: &Edge| Exit::Branch(*index, [other.clone(), edges[1].clone()]);
+            edits.extend(edges.iter().map(|other| Edit::Exit(label, branch(other))));
         }
-        add(&|program| program.results = vec![id]);
-        add(&|program| program.nodes[id] = Node::leaf(Op::Param, node.ty));
-        if node.ty.bits() <= 64 {
-            add(&|program| program.nodes[id] = Node::leaf(Op::Const(1), node.ty));
+        edits.extend([Edit::Merge(label), Edit::Bypass(label)]);
+    }
+    edits
+}
+
+fn removals(program: &Program) -> Vec<Edit> {
+    let mut edits: Vec<Edit> = (0..program.returns.len()).map(Edit::DropResult).collect();
+    for (id, node) in program.nodes.iter().enumerate().rev().filter(|(_, node)| node.ty == INVALID) {
+        // A constant that nothing uses is pruned.
+        edits.push(Edit::Node(id, Node { op: Op::Const(0), ty: I128, args: Vec::new(), block: node.block }));
+    }
+    edits
+}
+
+fn node_edits(program: &Program) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, node) in program.nodes.iter().enumerate().rev().filter(|(_, node)| node.ty != INVALID) {
+        edits.extend([Edit::Node(id, Node::param(node.ty)), Edit::Return(id)]);
+        if node.ty != I128 {
+            edits.push(Edit::Node(id, Node { op: Op::Const(1), args: Vec::new(), ..*node }));
         }
         let grandchildren = node.args.iter().flat_map(|&arg| &program.nodes[arg].args).copied();
         let twins = (0..id).filter(|&earlier| program.nodes[earlier] == *node);
-        for stand_in in node.args.iter().copied().chain(grandchildren).chain(twins) {
-            if program.nodes[stand_in].ty == node.ty {
-                add(&|program| replace(program, id, stand_in));
-            }
-        }
+        // What is passed to a block parameter is in scope there only if nothing else is passed.
+        let passed = program.edges().flat_map(|edge| &edge.args).filter(|&&(param, arg)| param == id && arg != id);
+        let sole = passed.map(|&(_, arg)| Some(arg)).reduce(|a, b| a.filter(|_| a == b)).flatten();
+        let stand_ins = node.args.iter().copied().chain(grandchildren).chain(twins).chain(sole);
+        edits.extend(stand_ins.filter(|&it| program.nodes[it].ty == node.ty).map(|it| Edit::Replace(id, it)));
     }
-    candidates
+    edits
+}
+
+fn detail_edits(program: &Program) -> Vec<Edit> {
+    let mut edits = vec![Edit::FixedVectors];
+    for (id, node) in program.nodes.iter().enumerate() {
+        edits.extend(simpler_ops(node).into_iter().map(|op| Edit::Node(id, Node { op, ..node.clone() })));
+    }
+    for (index, &Slot { size, align }) in program.slots.iter().enumerate() {
+        edits.extend([Slot { size: size.min(64), align }, Slot { size, align: 1 }].map(|it| Edit::Slot(index, it)));
+    }
+    edits.extend((0..program.blocks.len()).map(Edit::Warm));
+    edits.extend((0..program.callees.len()).flat_map(|index| [Edit::PlainCallee(index), Edit::VoidCallee(index)]));
+    edits
 }
 
 fn simpler_ops(node: &Node) -> Vec<Op> {
@@ -90,9 +158,66 @@ fn simpler_ops(node: &Node) -> Vec<Op> {
     }
 }
 
-fn replace(program: &mut Program, old: Id, new: Id) {
-    let operands = program.nodes.iter_mut().flat_map(|node| &mut node.args);
-    for id in operands.chain(&mut program.results).chain(&mut program.carried).filter(|id| **id == old) {
-        *id = new;
+impl Edit {
+    /// Pruning tells a caller of the parameters that are gone, and of no other change.
+    fn changes_signature(&self, function: &Program) -> bool {
+        match self {
+            Edit::Node(id, node) => node.op == Op::Param || function.nodes[*id].op == Op::Param,
+            edit => matches!(edit, Edit::DropResult(_) | Edit::Return(_)),
+        }
+    }
+
+    fn apply(self, program: &mut Program) {
+        match self {
+            Edit::Exit(label, exit) => program.blocks[label].exit = exit,
+            Edit::Merge(label) => merge(program, label),
+            Edit::Bypass(label) => program.bypass(label),
+            Edit::Warm(label) => program.blocks[label].cold = false,
+            Edit::DropResult(index) => drop_result(program, index),
+            Edit::Return(id) => {
+                let returns = program.blocks.iter_mut().filter(|block| matches!(block.exit, Exit::Return(_)));
+                returns.for_each(|block| block.exit = Exit::Trap);
+                program.blocks[program.nodes[id].block].exit = Exit::Return(vec![id]);
+                program.returns = vec![program.nodes[id].ty];
+            }
+            Edit::Node(id, node) => program.nodes[id] = node,
+            Edit::Replace(old, new) => program.replace_uses(old, new),
+            Edit::Slot(index, slot) => program.slots[index] = slot,
+            Edit::PlainCallee(index) => program.callees[index].convention = None,
+            Edit::VoidCallee(index) => void_callee(program, index),
+            Edit::FixedVectors => program.dynamic = false,
+        }
+    }
+}
+
+fn merge(program: &mut Program, label: Label) {
+    let Exit::Jump(edge) = program.blocks[label].exit.clone() else { return };
+    if program.edges().filter(|other| other.to == edge.to).count() == 1 {
+        program.blocks[label].exit = std::mem::take(&mut program.blocks[edge.to].exit);
+        program.nodes.iter_mut().filter(|node| node.block == edge.to).for_each(|node| node.block = label);
+        edge.args.iter().for_each(|&(param, arg)| program.replace_uses(param, arg));
+    }
+}
+
+fn drop_result(program: &mut Program, index: usize) {
+    program.returns.remove(index);
+    for block in &mut program.blocks {
+        if let Exit::Return(results) = &mut block.exit {
+            results.remove(index);
+        }
+    }
+}
+
+/// Drops a callee's result. What used it gets a parameter.
+fn void_callee(program: &mut Program, index: usize) {
+    let Some(&ty) = program.callees[index].program.returns.first() else { return };
+    drop_result(&mut program.callees[index].program, 0);
+    let param = program.nodes.len();
+    program.nodes.push(Node::param(ty));
+    for id in 0..param {
+        if program.nodes[id].op == Op::Call(index) {
+            program.nodes[id].ty = INVALID;
+            program.replace_uses(id, param);
+        }
     }
 }

@@ -37,7 +37,7 @@ pub use target::{Cpu, Target, TargetError, TargetOptions};
 pub mod internals {
     pub use shiftfold::tooling::{RULES, Rule};
 
-    pub use crate::compile::{CompileError, Compiled, Compiler, Optimized};
+    pub use crate::compile::{CompileError, Compiled, Compiler, Length, Optimized};
     pub use crate::execute::{DEFAULT_TIMEOUT, Outcome, Program, Sandbox, sandbox, show_values};
     pub use crate::filetest;
     pub use crate::input::{ClifFunction, Expected, RunLine, find_files, parse_arguments};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use shiftfold_fuzz::{Options, Report};
+use shiftfold_fuzz::{Kind, Options, Report};
 
 use super::Status;
 use crate::options::CompilerArgs;
@@ -12,7 +12,7 @@ use crate::output::{self, BAD, BOLD, GOOD, WARN, count, outln};
 /// The corpus, where there is such a folder and none is named.
 const DEFAULT_CORPUS: &str = "filetests";
 
-/// Run random functions against the interpreter, and shrink those that differ
+/// Run random functions against the interpreter, and shrink those that are wrong or longer than stock's
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -73,11 +73,19 @@ pub fn run(mut args: Args) -> anyhow::Result<Status> {
 
     for failure in &report.failures {
         let rules = if failure.rules.is_empty() { "no rule".into() } else { failure.rules.join(", ") };
-        outln!("{BAD}{BOLD}function {} failed{BOLD:#}, with {rules}\n\n{}", failure.number, failure.filetest);
+        let what = if failure.kind == Kind::Longer { "is longer" } else { "failed" };
+        outln!("{BAD}{BOLD}function {} {what}{BOLD:#}, with {rules}\n\n{}", failure.number, failure.filetest);
     }
     print_summary(&report, &args);
     for (folder, failure) in args.out.iter().flat_map(|folder| report.failures.iter().map(move |it| (folder, it))) {
-        let path = folder.join(format!("fuzz-{}-{}.clif", options.seed, failure.number));
+        // One function may fail in several ways.
+        let kind = match failure.kind {
+            Kind::Longer => format!("-longer-{}", failure.rules.concat()),
+            Kind::Refused => "-refused".into(),
+            Kind::ReadsMore => "-reads-more".into(),
+            _ => String::new(),
+        };
+        let path = folder.join(format!("fuzz-{}-{}{kind}.clif", options.seed, failure.number));
         std::fs::write(&path, &failure.filetest).with_context(|| format!("cannot write {}", path.display()))?;
         outln!("wrote {}", path.display());
     }
@@ -96,6 +104,13 @@ fn print_summary(report: &Report, args: &Args) {
         if never.len() > SHOWN {
             outln!("  and {} more, which --verbose lists", never.len() - SHOWN);
         }
+    }
+    if !report.longer.is_empty() {
+        outln!("{BAD}longer than stock's code:{BAD:#}");
+        report
+            .longer
+            .iter()
+            .for_each(|(rule, &functions)| outln!("  {rule}: {}", count(functions as usize, "function")));
     }
     report.skipped_targets.iter().for_each(|why| outln!("{WARN}compiled but not run:{WARN:#} {why}"));
 

@@ -1,6 +1,6 @@
 //! Builds a [`Program`] that is well typed whatever it is asked for: a misfit gets a conversion.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::instructions::{InstructionFormat, ResolvedConstraint};
 use cranelift_codegen::ir::types::{I64, I128, INVALID};
 use cranelift_codegen::ir::{Opcode, Type};
@@ -8,12 +8,13 @@ use rand::Rng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 
-use super::constants::Constants;
-use super::types;
-use crate::program::{Detail, Id, Node, Op, Program, ones};
+use super::constants::{self, Constants};
+use super::memory::{Habits, Place};
+use super::types::{self, Palette};
+use crate::program::{Detail, Id, Label, Node, Op, Program, ones};
 
 /// Operations that a rule might take for one another.
-const SIBLINGS: [&[Opcode]; 12] = {
+const SIBLINGS: [&[Opcode]; 14] = {
     use Opcode::*;
     [
         &[Ishl, Ushr, Sshr, Rotl, Rotr],
@@ -26,32 +27,53 @@ const SIBLINGS: [&[Opcode]; 12] = {
         &[Umin, Umax, Smin, Smax],
         &[Load, Uload8, Sload8, Uload16, Sload16, Uload32, Sload32],
         &[Store, Istore8, Istore16, Istore32],
+        &[Fadd, Fsub, Fmul, Fdiv, Fmin, Fmax, Fcopysign],
+        &[Fneg, Fabs, Sqrt],
         &[Trapz, Trapnz],
         &[Select, Bitselect],
     ]
 };
 
+/// What may be used at one point of a function.
+#[derive(Clone, Default)]
+pub(super) struct Scope {
+    pub block: Label,
+    /// The values that later shapes may share.
+    pub pool: Vec<Id>,
+    /// The values that are to count towards the function's results.
+    pub kept: Vec<Id>,
+    /// The pointers that are no parameters.
+    pub pointers: Vec<Id>,
+    pub places: Vec<Place>,
+}
+
 pub(super) struct Builder {
     pub rng: StdRng,
     pub program: Program,
+    pub palette: Palette,
+    pub habits: Habits,
     pub constants: Constants,
     /// The chance that a node is a near miss of what was asked for.
     pub noise: f64,
-    /// The values that later shapes may share.
-    pub pool: Vec<Id>,
-    /// The parameter that addresses start from.
-    pub pointer: Option<Id>,
+    /// An index has at most 32 bits.
+    pub tames_indexes: bool,
+    pub scope: Scope,
+    /// The parameters that addresses start from.
+    pub pointer_params: Vec<Id>,
 }
 
 impl Builder {
-    pub fn new(rng: StdRng) -> Self {
+    pub fn new(mut rng: StdRng, palette: Palette) -> Self {
         Builder {
+            habits: Habits::random(&mut rng),
             rng,
             program: Program::default(),
+            palette,
             constants: Constants::default(),
             noise: 0.0,
-            pool: vec![],
-            pointer: None,
+            tames_indexes: false,
+            scope: Scope::default(),
+            pointer_params: Vec::new(),
         }
     }
 
@@ -63,16 +85,21 @@ impl Builder {
         self.rng.random_ratio(percent, 100)
     }
 
+    pub fn choose_type(&mut self, allowed: impl Fn(Type) -> bool) -> Option<Type> {
+        self.palette.choose(&mut self.rng, allowed)
+    }
+
     pub fn any_type(&mut self) -> Type {
-        types::choose(&mut self.rng, |_| true).expect("there are types")
+        self.choose_type(|_| true).expect("there are types")
     }
 
     pub fn any_scalar(&mut self) -> Type {
-        types::choose(&mut self.rng, Type::is_int).expect("there are scalars")
+        self.choose_type(Type::is_int).expect("there are scalars")
     }
 
     pub fn push(&mut self, op: Op, ty: Type, args: Vec<Id>) -> Id {
-        self.program.nodes.push(Node { op, ty, args });
+        let block = if op == Op::Param { 0 } else { self.scope.block };
+        self.program.nodes.push(Node { op, ty, args, block });
         self.program.nodes.len() - 1
     }
 
@@ -92,7 +119,7 @@ impl Builder {
             };
         }
         bits &= ones(width);
-        if ty.is_vector() && self.chance(70) {
+        if ty.is_vector() && (self.program.dynamic || self.chance(70)) {
             let lane = self.push(Op::Const(bits), ty.lane_type(), vec![]);
             self.exact(Opcode::Splat, ty, Detail::None, vec![lane])
         } else if ty.is_vector() {
@@ -139,6 +166,13 @@ impl Builder {
                 let lane = self.convert(id, ty.lane_type());
                 self.exact(Opcode::Splat, ty, Detail::None, vec![lane])
             }
+            _ if from.is_float() || ty.is_float() => {
+                let (from_int, to_int) = (from.as_int(), ty.as_int());
+                let bits =
+                    if from == from_int { id } else { self.exact(Opcode::Bitcast, from_int, Detail::None, vec![id]) };
+                let bits = self.convert(bits, to_int);
+                if ty == to_int { bits } else { self.exact(Opcode::Bitcast, ty, Detail::None, vec![bits]) }
+            }
             _ if from.bits() > ty.bits() => self.exact(Opcode::Ireduce, ty, Detail::None, vec![id]),
             _ => {
                 let extend = if self.chance(70) { Opcode::Uextend } else { Opcode::Sextend };
@@ -168,7 +202,7 @@ impl Builder {
         if !opcode.constraints().is_polymorphic() {
             ctrl = INVALID;
         } else if !types::controls(opcode, ctrl) {
-            match types::choose(&mut self.rng, |ty| types::controls(opcode, ty)) {
+            match self.choose_type(|ty| types::controls(opcode, ty)) {
                 Some(fitting) => ctrl = fitting,
                 None => return args[0],
             }
@@ -182,9 +216,12 @@ impl Builder {
         if let Detail::Lane(lane) = &mut detail {
             *lane %= ctrl.lane_count() as u8;
         }
+        if let Detail::Memory { offset, .. } = &mut detail {
+            *offset = self.offset_from(args[args.len() - 1], *offset);
+        }
         let id = self.exact(opcode, ctrl, detail, args);
         if self.ty(id) != INVALID {
-            self.pool.push(id);
+            self.scope.pool.push(id);
         }
         id
     }
@@ -196,7 +233,8 @@ impl Builder {
 
     pub fn branch(&mut self, condition: Id, taken: Id, not_taken: Id) -> Id {
         let ty = self.ty(taken);
-        let args = vec![self.convert(condition, self.ty(condition).lane_type()), taken, self.convert(not_taken, ty)];
+        let args =
+            vec![self.convert(condition, self.ty(condition).lane_type().as_int()), taken, self.convert(not_taken, ty)];
         self.push(Op::Branch, ty, args)
     }
 
@@ -211,9 +249,9 @@ impl Builder {
             ResolvedConstraint::Free(set) => {
                 let fits = |ty: Type| match opcode {
                     Opcode::Bitcast => ty.bits() == ctrl.bits(),
-                    _ => set.contains(ty) && (ty.is_int() || !set.contains(ty.lane_type())),
+                    _ => set.contains(ty) && (!ty.is_vector() || !set.contains(ty.lane_type())),
                 };
-                Some(preferred).filter(|&ty| fits(ty)).or_else(|| types::choose(&mut self.rng, fits))
+                Some(preferred).filter(|&ty| fits(ty)).or_else(|| self.choose_type(fits))
             }
         }
     }
@@ -223,16 +261,27 @@ impl Builder {
         *conds.choose(&mut self.rng).expect("there are conditions")
     }
 
-    pub fn any_offset(&mut self) -> i32 {
-        match self.rng.random_range(0..20) {
-            0..8 => 0,
-            8 => i32::MAX - self.rng.random_range(0..16),
-            9 => i32::MIN + self.rng.random_range(0..16),
-            _ => self.rng.random_range(-8..=16),
+    pub fn any_float_cond(&mut self) -> FloatCC {
+        *FloatCC::all().choose(&mut self.rng).expect("there are conditions")
+    }
+
+    /// The bits of a lane of any constant.
+    pub fn any_value(&mut self, ty: Type) -> u128 {
+        match ty.lane_type().is_float() {
+            true => constants::float(&mut self.rng, ty.lane_bits()),
+            false => self.constants.value(&mut self.rng, ty.lane_bits()),
         }
     }
 
-    fn exact(&mut self, opcode: Opcode, ctrl: Type, detail: Detail, args: Vec<Id>) -> Id {
+    /// Makes `value` count towards the function's results.
+    pub fn keep(&mut self, value: Id) {
+        if self.ty(value) != INVALID {
+            self.scope.kept.push(value);
+        }
+    }
+
+    /// Adds this very instruction, and lets no shape share it.
+    pub fn exact(&mut self, opcode: Opcode, ctrl: Type, detail: Detail, args: Vec<Id>) -> Id {
         let constraints = opcode.constraints();
         let result = if let Detail::Result(index) = detail { index } else { 0 };
         let ty = if result < constraints.num_fixed_results() { constraints.result_type(result, ctrl) } else { INVALID };
@@ -240,12 +289,12 @@ impl Builder {
     }
 }
 
-/// Whether the fuzzer can write `opcode`: an integer operation on values, a plain load or store, or a trap.
+/// Whether the fuzzer can write `opcode`: an operation on values, a plain load or store, or a trap.
 pub(super) fn is_supported(opcode: Opcode) -> bool {
     use InstructionFormat::*;
     match opcode.format() {
         Unary | Binary | Ternary => !opcode.other_side_effects() && opcode.constraints().num_fixed_results() > 0,
-        IntCompare | BinaryImm8 | TernaryImm8 | Shuffle | Load | Store | CondTrap => true,
+        IntCompare | FloatCompare | BinaryImm8 | TernaryImm8 | Shuffle | Load | Store | CondTrap => true,
         _ => opcode == Opcode::Bitcast,
     }
 }

@@ -71,6 +71,26 @@ impl Constants {
     }
 }
 
+/// A float of `width` bits: mostly zero, infinity, a NaN or a small round number, of either sign.
+pub(super) fn float(rng: &mut StdRng, width: u32) -> u128 {
+    let fraction = match width {
+        16 => 10,
+        32 => 23,
+        64 => 52,
+        _ => 112,
+    };
+    let infinity = ones(width - 1) & !ones(fraction);
+    let one = infinity >> 1 & infinity;
+    let magnitude = match rng.random_range(0..10) {
+        0..3 => 0,
+        3 => infinity,
+        4 => infinity | 1 << (fraction - 1),
+        5 => rng.random::<u128>() & ones(width - 1),
+        _ => one + (rng.random_range(0..8) << (fraction - 1)),
+    };
+    magnitude | u128::from(rng.random_ratio(1, 3)) << (width - 1)
+}
+
 /// What `value` would be if its function were written for `to` bits in place of `from`.
 pub(super) fn rescale(value: u128, from: u32, to: u32) -> u128 {
     let (wide, new) = (u128::from(from), u128::from(to));

@@ -10,18 +10,19 @@ use rand::seq::IndexedRandom;
 
 use super::builder::{Builder, is_supported};
 use super::constants::{FORMS, rescale};
-use super::types::{self, SCALARS};
-use crate::program::{Detail, Id, Node, Op, Program, is_shift, ones};
+use super::types::{self, Palette, SCALARS};
+use crate::program::{Detail, Exit, Id, Node, Op, Program, is_shift, ones};
 
 /// A longer function costs more to compile than its folds are worth.
 const MAX_NODES: usize = 100;
 
-/// The data flow of `function`. What the fuzzer cannot write becomes a parameter.
+/// The data flow of `function`, as one block. What the fuzzer cannot write becomes a parameter.
 pub(super) fn import(function: &Function) -> Option<Program> {
-    let mut importer = Importer { function, program: Program::default(), ids: HashMap::new() };
+    let mut importer = Importer { function, program: Program::default(), ids: HashMap::new(), results: Vec::new() };
     for block in function.layout.blocks() {
         function.layout.block_insts(block).try_for_each(|inst| importer.inst(inst))?;
     }
+    importer.program.blocks[0].exit = Exit::Return(importer.results);
     let program = importer.program.pruned();
     (program.nodes.len() <= MAX_NODES && program.nodes.iter().any(|node| node.opcode().is_some())).then_some(program)
 }
@@ -30,11 +31,12 @@ struct Importer<'a> {
     function: &'a Function,
     program: Program,
     ids: HashMap<Value, Id>,
+    results: Vec<Id>,
 }
 
 impl Importer<'_> {
     fn push(&mut self, op: Op, ty: Type, args: Vec<Id>) -> Id {
-        self.program.nodes.push(Node { op, ty, args });
+        self.program.nodes.push(Node { op, ty, args, block: 0 });
         self.program.nodes.len() - 1
     }
 
@@ -62,6 +64,7 @@ impl Importer<'_> {
             }
             _ if !is_supported(opcode) => return Some(()),
             InstructionData::IntCompare { cond, .. } => inst_op(Detail::Cond(cond)),
+            InstructionData::FloatCompare { cond, .. } => inst_op(Detail::FloatCond(cond)),
             InstructionData::BinaryImm8 { imm, .. } | InstructionData::TernaryImm8 { imm, .. } => {
                 inst_op(Detail::Lane(imm))
             }
@@ -88,9 +91,9 @@ impl Importer<'_> {
         if dfg.insts[inst].opcode() == Opcode::Brif {
             let [taken, not_taken] = [(); 2].map(|()| self.push(Op::Param, I64, vec![]));
             let branch = self.push(Op::Branch, I64, vec![args[0], taken, not_taken]);
-            self.program.results.push(branch);
+            self.results.push(branch);
         } else {
-            self.program.results.extend(args);
+            self.results.extend(args);
         }
         for call in dfg.insts[inst].branch_destination(&dfg.jump_tables, &dfg.exception_tables) {
             let params = dfg.block_params(call.block(&dfg.value_lists));
@@ -98,7 +101,7 @@ impl Importer<'_> {
                 let BlockArg::Value(arg) = arg else { return None };
                 let id = self.id(arg)?;
                 if *self.ids.entry(param).or_insert(id) != id {
-                    self.program.results.push(id);
+                    self.results.push(id);
                 }
             }
         }
@@ -106,12 +109,24 @@ impl Importer<'_> {
     }
 }
 
+/// The nodes that are addresses, or the first term of one.
+fn bases(template: &Program) -> Vec<Id> {
+    let base = |mut id: Id| {
+        while template.nodes[id].opcode() == Some(Opcode::Iadd) {
+            id = template.nodes[id].args[0];
+        }
+        id
+    };
+    template.nodes.iter().filter_map(Node::address).map(base).collect()
+}
+
 /// A change to a whole template, which keeps the relations between its parts.
 #[derive(Default)]
 struct Variation {
     /// How many widths up or down each scalar moves.
     widen: isize,
-    vectorize: bool,
+    /// The size of the vectors that scalars become.
+    vector_bits: Option<u32>,
     /// An amount, and the one that replaces it in every constant that depends on it.
     amount: Option<(u32, u32)>,
     keeps_addresses: bool,
@@ -123,9 +138,10 @@ impl Variation {
         if self.keeps_addresses && ty == I64 {
             return ty;
         }
-        let vector = ty.is_vector() || self.vectorize;
+        let vector = ty.is_vector() || self.vector_bits.is_some();
         let lane = SCALARS[index.saturating_add_signed(self.widen).min(if vector { 3 } else { 4 })];
-        if vector { lane.by(128 / lane.bits()).expect("a 128-bit vector") } else { lane }
+        let bits = self.vector_bits.unwrap_or(128).max(2 * lane.bits());
+        if vector { lane.by(bits / lane.bits()).expect("a vector of up to 128 bits") } else { lane }
     }
 
     /// `value`, which went with `from` bits and now goes with `to`.
@@ -142,18 +158,21 @@ impl Variation {
 impl Builder {
     /// Adds `template` to the function, as it is if there is no noise, and returns its results.
     pub fn splice(&mut self, template: &Program) -> Vec<Id> {
-        let varies = self.noise > 0.0;
+        let varies = self.noise > 0.0 || self.palette.is_rare();
         let variation = if varies { self.variation(template) } else { Variation::default() };
         let mut ids: Vec<Id> = Vec::new();
-        for node in &template.nodes {
+        let pointers = bases(template);
+        for (index, node) in template.nodes.iter().enumerate() {
             let ty = if varies { variation.ty(node.ty) } else { node.ty };
             let mut args: Vec<Id> = node.args.iter().map(|&arg| ids[arg]).collect();
             if args.iter().any(|&arg| self.ty(arg) == INVALID) {
                 return Vec::new();
             }
             let id = match node.op {
+                Op::Param if pointers.contains(&index) && (self.is_callee() || self.chance(75)) => self.pointer(),
                 Op::Param if varies && !(variation.keeps_addresses && ty == I64) && self.chance(40) => self.leaf(ty),
-                Op::Param | Op::Loop => self.push(Op::Param, ty, vec![]),
+                Op::Param if self.program.dynamic && ty.is_vector() => self.param(ty),
+                Op::Param | Op::BlockParam | Op::Slot { .. } | Op::Call(_) => self.push(Op::Param, ty, vec![]),
                 Op::Const(bits)
                     if ty == node.ty && (ty.is_vector() || !varies) && !self.rng.random_bool(self.noise) =>
                 {
@@ -179,7 +198,7 @@ impl Builder {
             };
             ids.push(id);
         }
-        template.results.iter().map(|&result| ids[result]).collect()
+        template.blocks[0].exit.operands().iter().map(|&result| ids[result]).collect()
     }
 
     fn variation(&mut self, template: &Program) -> Variation {
@@ -191,11 +210,12 @@ impl Builder {
             })
             .collect();
         let amount = amounts.choose(&mut self.rng).filter(|_| self.rng.random());
+        let small = self.palette == Palette::SmallVectors;
         Variation {
             widen: *[0, 0, 0, 0, 0, 0, -1, -1, -2, -3, 1, 1, 2].choose(&mut self.rng).expect("not empty"),
-            vectorize: self.chance(8),
+            vector_bits: self.chance(self.palette.vector_share()).then_some(if small { 64 } else { 128 }),
             amount: amount.map(|&(old, width)| (old, self.constants.amount(&mut self.rng, width))),
-            keeps_addresses: template.nodes.iter().any(Node::uses_memory),
+            keeps_addresses: template.nodes.iter().any(|node| node.address().is_some()),
         }
     }
 

@@ -1,8 +1,11 @@
-//! Makes functions from three sources: the rules' own patterns, a corpus, and chance.
+//! Makes whole functions round shapes from three sources: the rules' own patterns, a corpus, and chance.
 
+mod body;
 mod builder;
 mod constants;
+mod control;
 mod corpus;
+mod memory;
 mod patterns;
 mod shape;
 mod types;
@@ -13,23 +16,22 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use self::body::Body;
 use self::builder::Builder;
-use self::patterns::RulePattern;
+use self::patterns::{Patterns, RulePattern};
 use self::shape::{Names, Shape, Use};
-use crate::program::{Detail, Id, Op, Program};
-
-/// Every back end can return this many values.
-const MAX_RESULTS: usize = 4;
+use self::types::Palette;
+use crate::program::{Detail, Id, Program};
 
 pub(crate) struct Generator {
-    patterns: Vec<RulePattern>,
+    patterns: Patterns,
     templates: Vec<Program>,
 }
 
 impl Generator {
     pub fn new<'a>(corpus: impl IntoIterator<Item = &'a Function>) -> Self {
         Generator {
-            patterns: patterns::of_our_rules(),
+            patterns: patterns::of_all_rules(),
             templates: corpus.into_iter().filter_map(corpus::import).collect(),
         }
     }
@@ -43,44 +45,49 @@ impl Generator {
         let mut key = [0; 32];
         key[..8].copy_from_slice(&seed.to_le_bytes());
         key[8..16].copy_from_slice(&number.to_le_bytes());
-        let mut builder = Builder::new(StdRng::from_seed(key));
+        let mut rng = StdRng::from_seed(key);
+        let palette = Palette::random(&mut rng);
+        // Few operations on the rare types are lowered, so a long function would seldom compile.
+        let straight = rng.random_ratio(if palette.is_rare() { 75 } else { 30 }, 100);
+        let mut builder = Builder::new(rng, palette);
+        builder.program.dynamic = palette == Palette::DynamicVectors;
+        let body = if straight { Body::straight(self, builder) } else { Body::whole(self, builder) };
+        body.finish(usize::MAX).program.pruned()
+    }
 
-        let carried = builder.chance(5).then(|| builder.open_loop());
-        for _ in 0..*[1, 1, 2, 2, 3].choose(&mut builder.rng).expect("not empty") {
-            builder.noise = *[0.0, 0.005, 0.005, 0.04, 0.12].choose(&mut builder.rng).expect("not empty");
-            let roots = self.add_shape(&mut builder);
-            for root in roots {
-                let result =
-                    if builder.ty(root) != INVALID && builder.chance(25) { builder.consume(root) } else { root };
+    fn add_shape(&self, builder: &mut Builder) {
+        builder.noise = *[0.0, 0.005, 0.005, 0.04, 0.12].choose(&mut builder.rng).expect("not empty");
+        let earlier = builder.scope.pool.len();
+        for root in self.roots(builder) {
+            let used = builder.ty(root) != INVALID && builder.chance(25);
+            let result = if used { builder.consume(root) } else { root };
+            builder.keep(result);
+        }
+        // More uses of an inner value are what stops, or should stop, many a fold.
+        if let Some(&shared) = builder.scope.pool[earlier..].choose(&mut builder.rng) {
+            for _ in 0..weighted(&mut builder.rng, &[(0, 14), (1, 4), (2, 1), (3, 1)]) {
+                let result = if builder.chance(50) { builder.consume(shared) } else { shared };
                 builder.keep(result);
             }
         }
         builder.noise = 0.0;
-        // A second use of an inner value is what stops, or should stop, many a lowering.
-        if let Some(&shared) = builder.pool.choose(&mut builder.rng).filter(|_| builder.rng.random_ratio(1, 4)) {
-            builder.keep(shared);
-        }
-        if let Some(carried) = carried {
-            let last = builder.program.results.last().copied().unwrap_or(carried);
-            builder.program.carried = Some(builder.convert(last, builder.ty(carried)));
-            builder.keep(carried);
-        }
-        builder.program.pruned()
     }
 
-    fn add_shape(&self, builder: &mut Builder) -> Vec<Id> {
-        let source = builder.rng.random_range(0..10);
-        let (template, pattern) = (self.templates.choose(&mut builder.rng), self.patterns.choose(&mut builder.rng));
-        match (source, template, pattern) {
-            (0..5, Some(template), _) => builder.splice(template),
-            (0..8, _, Some(pattern)) => vec![builder.match_rule(pattern)],
-            _ => {
-                let depth = builder.rng.random_range(2..=4);
-                let (shape, ty) = (Shape::random(&mut builder.rng, depth), builder.any_type());
-                vec![builder.grow(&shape, ty, Use::Value, &mut Names::new())]
-            }
+    fn roots(&self, builder: &mut Builder) -> Vec<Id> {
+        let rng = &mut builder.rng;
+        // The corpus and our rules are about integers.
+        let source = rng.random_range(if builder.palette.has_floats() { 12..20 } else { 0..20 });
+        let pattern = if source < 14 { &self.patterns.ours } else { &self.patterns.stock }.choose(rng);
+        match (source, self.templates.choose(rng), pattern) {
+            (0..9, Some(template), _) => builder.splice(template),
+            (0..16, _, Some(pattern)) => vec![builder.match_rule(pattern)],
+            _ => vec![builder.random_expression()],
         }
     }
+}
+
+fn weighted<T: Copy>(rng: &mut StdRng, choices: &[(T, u32)]) -> T {
+    choices.choose_weighted(rng, |&(_, weight)| weight).expect("there is a choice").0
 }
 
 impl Builder {
@@ -104,14 +111,49 @@ impl Builder {
         }
     }
 
-    fn compare(&mut self, a: Id, b: Id) -> Id {
-        let cond = self.any_cond();
-        self.inst(Opcode::Icmp, self.ty(a), Detail::Cond(cond), vec![a, b])
+    fn random_expression(&mut self) -> Id {
+        let ty = self.any_type();
+        let floats = ty.lane_type().is_float();
+        let depth = self.rng.random_range(if floats { 1..=3 } else { 2..=4 });
+        // Identities need one operand many times, and constant folding needs constants alone.
+        let leaf = match self.rng.random_range(0..10) {
+            0 => Shape::Named("x".into(), Box::new(Shape::Any)),
+            1 => Shape::Const(None),
+            _ => Shape::Any,
+        };
+        let shape = Shape::random(&mut self.rng, depth, floats, &leaf);
+        self.grow(&shape, ty, Use::Value, &mut Names::new())
     }
 
-    fn load_at(&mut self, index: Id) -> Id {
-        let (address, ty, detail) = (self.address(Some(index)), self.any_type(), self.access());
-        self.inst(Opcode::Load, ty, detail, vec![address])
+    /// One or two operations applied over and over, which takes an analysis to the end of its reach.
+    fn chain(&mut self) {
+        let ty = self.any_scalar();
+        let start = if self.chance(50) { Shape::Inst(Opcode::Load, None, vec![Shape::Any]) } else { Shape::Any };
+        let first = self.grow(&start, ty, Use::Value, &mut Names::new());
+        let previous = Shape::Named("previous".into(), Box::new(Shape::Any));
+        let links = [(); 2].map(|()| Shape::link(&mut self.rng, &previous));
+        let (mut value, mut names) = (first, Names::new());
+        for link in links.iter().cycle().take(self.rng.random_range(6..=40)) {
+            names.insert("previous".into(), value);
+            value = self.grow(link, ty, Use::Value, &mut names);
+        }
+        let (mask, bits) = (self.chance(50), self.any_value(ty));
+        if mask {
+            let bits = self.constant(ty, bits);
+            value = self.simple(Opcode::Band, &[value, bits]);
+        }
+        self.keep(value);
+        if self.chance(50) {
+            self.keep(first);
+        }
+    }
+
+    fn compare(&mut self, a: Id, b: Id) -> Id {
+        let (opcode, cond) = match self.ty(a).lane_type().is_float() {
+            true => (Opcode::Fcmp, Detail::FloatCond(self.any_float_cond())),
+            false => (Opcode::Icmp, Detail::Cond(self.any_cond())),
+        };
+        self.inst(opcode, self.ty(a), cond, vec![a, b])
     }
 
     /// Puts `value` to one of the uses that change how it is lowered.
@@ -119,7 +161,7 @@ impl Builder {
         let (ty, other) = (self.ty(value), self.any_type());
         match self.rng.random_range(0..12) {
             0..5 => {
-                let against = if self.chance(70) { 0 } else { self.constants.value(&mut self.rng, ty.lane_bits()) };
+                let against = if self.chance(70) { 0 } else { self.any_value(ty) };
                 let against = self.constant(ty, against);
                 let condition = if ty == I8 || self.chance(25) { value } else { self.compare(value, against) };
                 let (a, b) = (self.leaf(other), self.leaf(other));
@@ -144,24 +186,5 @@ impl Builder {
             9 | 10 if ty.is_int() && ty.bits() < 64 => self.inst(Opcode::Uextend, I64, Detail::None, vec![value]),
             _ => self.convert(value, other),
         }
-    }
-
-    /// Makes `value` count towards the function's results.
-    fn keep(&mut self, value: Id) {
-        if self.ty(value) == INVALID {
-            return;
-        }
-        let results = &mut self.program.results;
-        let merged = if results.len() == MAX_RESULTS { results.pop() } else { None };
-        let result = merged.map_or(value, |earlier| self.simple(Opcode::Bxor, &[earlier, value]));
-        self.program.results.push(result);
-    }
-
-    fn open_loop(&mut self) -> Id {
-        let ty = self.any_type();
-        let first = self.leaf(ty);
-        let carried = self.push(Op::Loop, ty, vec![first]);
-        self.pool = vec![carried; 4];
-        carried
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the shapes that our rules match out of their ISLE, so that a new rule is fuzzed with no edit here.
+//! Reads the shapes that rules match out of their ISLE, so that a new rule is fuzzed with no edit here.
 
 use std::collections::HashMap;
 
@@ -25,16 +25,27 @@ pub(super) struct RulePattern {
     pub is_inner: bool,
 }
 
-pub(super) fn of_our_rules() -> Vec<RulePattern> {
-    let units =
-        ISLE_UNITS.iter().map(|unit| unit.compiled.iter().map(|file| (file.name.starts_with("isle/"), file.text)));
-    units.flat_map(read).collect()
+#[derive(Default)]
+pub(super) struct Patterns {
+    pub ours: Vec<RulePattern>,
+    /// Those of Cranelift's own mid-end, which our rules feed and compete with.
+    pub stock: Vec<RulePattern>,
 }
 
-/// The patterns of the named rules in those `files` that are marked as ours.
-fn read<'a>(files: impl Iterator<Item = (bool, &'a str)>) -> Vec<RulePattern> {
+pub(super) fn of_all_rules() -> Patterns {
+    let mut all = Patterns::default();
+    for unit in ISLE_UNITS {
+        let patterns = read(unit.compiled.iter().map(|file| (file.name.starts_with("isle/"), file.text)));
+        all.ours.extend(patterns.ours);
+        all.stock.extend(patterns.stock);
+    }
+    all
+}
+
+/// The patterns of the named rules in those `files` that are marked as ours, and of the mid-end rules in the others.
+fn read<'a>(files: impl Iterator<Item = (bool, &'a str)>) -> Patterns {
     let mut terms = Terms::default();
-    let mut named = Vec::new();
+    let (mut named, mut stock) = (Vec::new(), Vec::new());
     for (ours, text) in files {
         let defs = Lexer::new(0, text).and_then(cranelift_isle::parser::parse).expect("the build compiled this ISLE");
         for def in defs {
@@ -48,11 +59,15 @@ fn read<'a>(files: impl Iterator<Item = (bool, &'a str)>) -> Vec<RulePattern> {
                     let term = rule.pattern.root_term().map(|term| term.0.clone()).unwrap_or_default();
                     terms.our_rules.entry(term).or_default().push(rule);
                 }
+                Def::Rule(rule) if rule.pattern.root_term().is_some_and(|term| term.0 == "simplify") => {
+                    stock.push(rule)
+                }
                 _ => {}
             }
         }
     }
-    named.iter().filter_map(|rule| terms.rule_pattern(rule)).collect()
+    let patterns = |rules: Vec<Rule>| rules.iter().filter_map(|rule| terms.rule_pattern(rule)).collect();
+    Patterns { ours: patterns(named), stock: patterns(stock) }
 }
 
 #[derive(Default)]
@@ -303,7 +318,7 @@ mod tests {
         let ours = "(decl by_three (Value) Value) (extractor (by_three x) (ishl $I32 x (iconst _ 3)))
                     (decl inverted (Value) Value) (rule (inverted (bnot _ _)) 0)
                     (rule named (simplify (by_three y)) (if-let z (inverted y)) z)";
-        let patterns = read([(false, prelude), (true, ours)].into_iter());
+        let patterns = read([(false, prelude), (true, ours)].into_iter()).ours;
         let call = format!("{}/", ours.rfind("(inverted y)").unwrap());
         let inverted = Shape::OneOf(Some(call), vec![Shape::Inst(Opcode::Bnot, None, vec![Shape::Any])]);
         let y = Shape::Named("y".into(), Box::new(inverted));
@@ -318,7 +333,7 @@ mod tests {
                     (macro (extends op) (or (= op (Opcode.Uextend)) (= op (Opcode.Sextend))))
                     (spec (extend_op op) (match (extends! result)) (provide (= op result)))
                     (rule named (simplify (data (InstructionData.Unary (extend_op _) _))) 0)";
-        let patterns = read([(true, ours)].into_iter());
+        let patterns = read([(true, ours)].into_iter()).ours;
         assert_eq!(patterns[0].operands, [Shape::AnyOf(vec![Opcode::Sextend, Opcode::Uextend], vec![Shape::Any])]);
     }
 }

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::instructions::InstructionFormat;
-use cranelift_codegen::ir::types::{I32, I64, INVALID};
+use cranelift_codegen::ir::types::INVALID;
 use cranelift_codegen::ir::{Opcode, Type};
 use rand::Rng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 
 use super::builder::Builder;
-use super::types;
+use super::{types, weighted};
 use crate::program::{Detail, Id, Op, is_shift};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,19 +45,47 @@ pub(super) const OPCODES: [(Opcode, u32); 39] = {
     ]
 };
 
+#[rustfmt::skip]
+const FLOAT_OPCODES: [(Opcode, u32); 27] = {
+    use Opcode::*;
+    [
+        (Fadd, 8), (Fsub, 6), (Fmul, 8), (Fdiv, 4), (Sqrt, 2), (Fma, 2), (Fmin, 8), (Fmax, 8),
+        (Fneg, 10), (Fabs, 8), (Fcopysign, 8), (Ceil, 1), (Floor, 1), (Trunc, 1), (Nearest, 1),
+        (Band, 5), (Bor, 5), (Bxor, 8), (Bnot, 4), (Bitselect, 2), (Select, 8), (Fcmp, 6), (Bitcast, 8),
+        (FcvtFromSint, 3), (FcvtFromUint, 3), (FcvtToSintSat, 2), (FcvtToUintSat, 2),
+    ]
+};
+
+/// From this many parameters on, an operand is one of them again.
+const MANY_PARAMS: usize = 6;
+
 impl Shape {
-    /// A random expression, heavy in shifts and masks by constants.
-    pub fn random(rng: &mut StdRng, depth: u32) -> Shape {
-        let &(opcode, _) = OPCODES.choose_weighted(rng, |&(_, weight)| weight).expect("there are opcodes");
+    /// A random expression that ends in `leaf`. On integers it is heavy in shifts and masks by constants.
+    pub fn random(rng: &mut StdRng, depth: u32, floats: bool, leaf: &Shape) -> Shape {
+        let opcode = weighted(rng, if floats { &FLOAT_OPCODES } else { &OPCODES });
         let count = opcode.constraints().num_fixed_value_arguments();
         let operand = |index| match rng.random_range(0..100) {
             _ if opcode == Opcode::Load => Shape::Any,
-            0..55 if index == 1 => Shape::Const(None),
+            0..55 if index == 1 && !floats => Shape::Const(None),
             0..8 => Shape::Const(None),
-            0..85 if depth > 1 => Shape::random(rng, depth - 1),
-            _ => Shape::Any,
+            0..85 if depth > 1 => Shape::random(rng, depth - 1, floats, leaf),
+            _ => leaf.clone(),
         };
         Shape::Inst(opcode, None, (0..count).map(operand).collect())
+    }
+
+    /// An operation on `previous` that loses no bits, so that a long chain of them stays long.
+    pub fn link(rng: &mut StdRng, previous: &Shape) -> Shape {
+        use Opcode::*;
+        let opcode = *[Rotl, Rotr, Bswap, Bitrev, Bnot, Ineg, Bxor, Iadd].choose(rng).expect("not empty");
+        let mut operands = vec![previous.clone()];
+        if opcode.format() == InstructionFormat::Binary {
+            let shifted = Shape::Inst(Ushr, None, vec![previous.clone(), Shape::Const(None)]);
+            operands.push(
+                [Shape::Const(None), Shape::Const(None), Shape::Any, shifted].choose(rng).expect("not empty").clone(),
+            );
+        }
+        Shape::Inst(opcode, None, operands)
     }
 
     /// The types that the shape can have, if it is particular.
@@ -86,7 +114,7 @@ impl Builder {
     /// A type for `shape`: `preferred`, unless the shape wants another.
     pub fn type_for(&mut self, shape: &Shape, preferred: Type) -> Type {
         let wanted = shape.types().filter(|types| !types.contains(&preferred));
-        wanted.and_then(|types| types::choose(&mut self.rng, |ty| types.contains(&ty))).unwrap_or(preferred)
+        wanted.and_then(|types| self.choose_type(|ty| types.contains(&ty))).unwrap_or(preferred)
     }
 
     /// Adds nodes for `shape`. The result has type `ty` if the shape can have it.
@@ -99,8 +127,7 @@ impl Builder {
                 self.amount(ty, amount as u128, width)
             }
             (&Shape::Const(value), _) => {
-                let value =
-                    value.map_or_else(|| self.constants.value(&mut self.rng, ty.lane_bits()), |value| value as u128);
+                let value = value.map_or_else(|| self.any_value(ty), |value| value as u128);
                 self.constant(ty, value)
             }
             (Shape::Named(name, inner), _) => match names.get(name) {
@@ -146,9 +173,9 @@ impl Builder {
                 let scalar = self.any_scalar();
                 Some(self.type_for(first, scalar)).filter(|&ctrl| fits(ctrl))
             }
-            _ => Some(ty).filter(|&ty| gives(ty)).or_else(|| types::choose(&mut self.rng, gives)),
+            _ => Some(ty).filter(|&ty| gives(ty)).or_else(|| self.choose_type(gives)),
         };
-        let Some(ctrl) = ctrl.or_else(|| types::choose(&mut self.rng, fits)) else { return self.leaf(ty) };
+        let Some(ctrl) = ctrl.or_else(|| self.choose_type(fits)) else { return self.leaf(ty) };
 
         let accesses = opcode.can_load() || opcode.can_store();
         let mut args = Vec::new();
@@ -166,6 +193,7 @@ impl Builder {
         }
         let detail = match opcode.format() {
             InstructionFormat::IntCompare => Detail::Cond(cond.unwrap_or_else(|| self.any_cond())),
+            InstructionFormat::FloatCompare => Detail::FloatCond(self.any_float_cond()),
             InstructionFormat::BinaryImm8 | InstructionFormat::TernaryImm8 => Detail::Lane(self.rng.random()),
             InstructionFormat::Shuffle => Detail::Shuffle(self.rng.random::<u128>() & (u128::MAX / 255 * 31)),
             _ if accesses => self.access(),
@@ -175,16 +203,13 @@ impl Builder {
         self.inst(opcode, ctrl, detail, args)
     }
 
-    pub fn access(&mut self) -> Detail {
-        Detail::Memory { offset: self.any_offset(), traps: self.chance(40) }
-    }
-
     /// An operand that no pattern constrains: a parameter, a shared value, a load, or a value with known bits.
     pub fn leaf(&mut self, ty: Type) -> Id {
-        let shared: Vec<Id> = self.pool.iter().copied().filter(|&id| self.ty(id) == ty).collect();
+        let shared: Vec<Id> = self.scope.pool.iter().copied().filter(|&id| self.ty(id) == ty).collect();
         let constant = || Shape::Const(None);
         let (opcode, operands) = match (self.rng.random_range(0..100), shared.choose(&mut self.rng)) {
             (0..18, Some(&id)) => return id,
+            (0..39, _) if ty.lane_type().is_float() => return self.param(ty),
             (18..25, _) => (Opcode::Band, vec![Shape::Any, constant()]),
             (25..28, _) => (Opcode::Ushr, vec![Shape::Any, constant()]),
             (28..30, _) => (Opcode::Ishl, vec![Shape::Any, constant()]),
@@ -192,30 +217,26 @@ impl Builder {
             (32..34, _) => (Opcode::Bor, vec![Shape::Any, constant()]),
             (34..37, _) if ty.is_int() => (Opcode::Uextend, vec![Shape::Any]),
             (37..39, _) if ty.is_int() => (Opcode::Sextend, vec![Shape::Any]),
-            (39..42, _) => (Opcode::Load, vec![Shape::Any]),
+            (39..42, _) if !self.program.dynamic => (Opcode::Load, vec![Shape::Any]),
             _ => return self.param(ty),
         };
         let id = self.grow_inst(opcode, None, &operands, ty, &mut Names::new());
         self.convert(id, ty)
     }
 
+    /// A new parameter or, once there are many, an old one.
     pub fn param(&mut self, ty: Type) -> Id {
-        let id = self.push(Op::Param, ty, vec![]);
-        self.pool.push(id);
-        id
-    }
-
-    /// The function's pointer, plus `index` if there is one.
-    pub fn address(&mut self, index: Option<Id>) -> Id {
-        let pointer = self.pointer.unwrap_or_else(|| self.push(Op::Param, I64, vec![]));
-        self.pointer = Some(pointer);
-        let Some(mut index) = index.or_else(|| self.chance(25).then(|| self.param(I32))) else { return pointer };
-        index = self.convert(index, I64);
-        if self.chance(30) {
-            let scale = self.rng.random_range(1..=4);
-            let scale = self.constant(I64, scale);
-            index = self.simple(Opcode::Ishl, &[index, scale]);
+        if self.program.dynamic && ty.is_vector() {
+            let lane = self.param(ty.lane_type());
+            return self.convert(lane, ty);
         }
-        self.simple(Opcode::Iadd, &[pointer, index])
+        let numbers: Vec<Id> = self.program.params().filter(|id| !self.pointer_params.contains(id)).collect();
+        let alike: Vec<Id> = numbers.iter().copied().filter(|&id| self.ty(id) == ty).collect();
+        if let Some(&old) = alike.choose(&mut self.rng).filter(|_| numbers.len() >= MANY_PARAMS) {
+            return old;
+        }
+        let id = self.push(Op::Param, ty, vec![]);
+        self.scope.pool.push(id);
+        id
     }
 }

@@ -62,6 +62,7 @@ impl Trials<'_> {
             return Finding::Void(format!("both sides fault on the inputs tried: {}", ours.outcome));
         }
 
+        let broke = |side| broke(trial, side);
         let stock_is_right = stock.and_then(|stock| self.is_right(trial, stock));
         Finding::Status(match (stock_is_right, self.is_right(trial, ours), stock) {
             (Some(false), Some(false), Some(stock)) if broke(stock) && broke(ours) => Status::Failed,
@@ -84,7 +85,7 @@ impl Trials<'_> {
         let agrees = trial.has_oracle().then(|| self.matches_oracle(trial, side));
         let expected = trial.line.map(|line| &line.expected).filter(|expected| !matches!(expected, Expected::Anything));
         let Some(expected) = expected else {
-            return if broke(side) { Some(false) } else { agrees };
+            return if broke(trial, side) { Some(false) } else { agrees };
         };
         let Outcome::Returned(results) = &side.outcome else { return Some(false) };
         // A run line outranks the interpreter, except where it spells out a NaN that CLIF leaves open.
@@ -95,12 +96,13 @@ impl Trials<'_> {
         })
     }
 
-    fn matches_oracle(&self, trial: &Trial, side: &Observation) -> bool {
+    pub(super) fn matches_oracle(&self, trial: &Trial, side: &Observation) -> bool {
         let same_end = match (&trial.oracle.end, &side.outcome) {
             (End::Returned(expected), Outcome::Returned(results)) => {
                 self.same_values(expected, results, trial.oracle.made_nan)
             }
             (End::Trapped(expected), Outcome::Trap(code)) => expected == code,
+            (End::Endless, Outcome::Timeout) => true,
             _ => false,
         };
         same_end && first_wrong_byte(trial, side).is_none()
@@ -123,7 +125,7 @@ impl Trials<'_> {
             })
     }
 
-    fn values(&self, bits: &[u128]) -> Vec<DataValue> {
+    pub(super) fn values(&self, bits: &[u128]) -> Vec<DataValue> {
         self.function
             .signature
             .returns
@@ -133,12 +135,13 @@ impl Trials<'_> {
             .collect()
     }
 
-    fn show(&self, outcome: &Outcome) -> String {
+    fn show(&self, trial: &Trial, outcome: &Outcome) -> String {
         match outcome {
             Outcome::Returned(values) if values.is_empty() => "returned".into(),
             Outcome::Returned(values) => {
                 format!("returned {}", show_bits(&bits_of(values), &self.function.signature.returns))
             }
+            Outcome::Timeout if trial.oracle.end == End::Endless => "looped for ever".into(),
             _ => outcome.to_string(),
         }
     }
@@ -155,15 +158,16 @@ impl Trials<'_> {
         };
         let with_byte = |outcome: &Outcome, byte: Option<(u64, u8)>| match byte {
             Some((at, byte)) if !matches!(outcome, Outcome::Crash(_)) => {
-                format!("{}, and left {byte:#04x} at {at:#x}", self.show(outcome))
+                format!("{}, and left {byte:#04x} at {at:#x}", self.show(trial, outcome))
             }
-            _ => self.show(outcome),
+            _ => self.show(trial, outcome),
         };
         let describe =
             |side: &Observation| with_byte(&side.outcome, disputed.map(|at| (at, byte_after(trial, side, at))));
         let oracle = match &trial.oracle.end {
             End::Returned(bits) => Some(Outcome::Returned(self.values(bits))),
             End::Trapped(code) => Some(Outcome::Trap(*code)),
+            End::Endless => Some(Outcome::Timeout),
             _ => None,
         };
         let oracle_byte = disputed.and_then(|at| Some((at, trial.expected_byte(at)?)));
@@ -192,9 +196,9 @@ fn crashed(side: &Observation) -> bool {
     matches!(side.outcome, Outcome::Crash(_))
 }
 
-/// Whether the call neither returned nor trapped.
-fn broke(side: &Observation) -> bool {
-    matches!(side.outcome, Outcome::Crash(_) | Outcome::Timeout)
+/// Whether the call crashed, or ran on though it was not meant to.
+fn broke(trial: &Trial, side: &Observation) -> bool {
+    crashed(side) || (side.outcome == Outcome::Timeout && trial.oracle.end != End::Endless)
 }
 
 /// Whether correct code may touch memory that the interpreter did not: after the point where it gave

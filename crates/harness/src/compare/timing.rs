@@ -15,7 +15,7 @@ const ROUND: Duration = Duration::from_micros(500);
 impl Trials<'_> {
     /// Times the input that does the most work. `None` if no input returns, again and again, on both sides.
     pub(super) fn time(&self, [stock, ours]: [&Program; 2], timeout: Duration) -> Option<Timing> {
-        let candidates = self.list.iter().filter(|trial| !matches!(trial.oracle.end, End::Trapped(_)));
+        let candidates = self.list.iter().filter(|trial| !matches!(trial.oracle.end, End::Trapped(_) | End::Endless));
         let trial = candidates.max_by_key(|trial| (trial.oracle.steps, trial.line.is_some()))?;
         let args = self.arguments(trial);
         let mut timings = sandbox(timeout, 1, |sandbox, _| {

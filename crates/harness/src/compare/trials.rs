@@ -16,6 +16,10 @@ use crate::{Outcome, Program, RunLine, Sandbox, sandbox};
 const RUN_LINE_FUEL: u64 = 300_000;
 /// The pages on each side of a pointer where the interpreter could not say which are needed.
 const UNCHARTED_PAGES: u64 = 4;
+/// The CPU time for a call that should never end, and what each interpreted instruction adds to it.
+const SHORT_LOOK: Duration = Duration::from_micros(100);
+const TIME_A_STEP: Duration = Duration::from_nanos(50);
+const LONG_LOOK: Duration = Duration::from_millis(5);
 
 pub(super) struct Trial<'a> {
     pub input: Input,
@@ -69,23 +73,34 @@ impl<'a> Trials<'a> {
     fn run(&self, sandbox: &mut Sandbox, program: &Program) -> Record {
         let mut observations = Vec::new();
         for trial in &self.list {
-            let observation = match GuardedMemory::new(&trial.oracle.heap, trial.uncharted_pages()) {
-                Ok(memory) => {
-                    let outcome = sandbox.call(program, 0, &self.arguments(trial), trial.input.junk);
-                    Observation { outcome, stores: memory.changes() }
-                }
-                Err(error) => Observation {
-                    outcome: Outcome::NotRun(format!("its memory cannot be mapped: {error}")),
-                    stores: Vec::new(),
-                },
+            let observation = match trial.oracle.end {
+                End::Endless => self.watch(trial, sandbox, program),
+                _ => trial.observe(|| sandbox.call(program, 0, &self.arguments(trial), trial.input.junk)),
             };
-            let timed_out = observation.outcome == Outcome::Timeout;
+            let timed_out = observation.outcome == Outcome::Timeout && trial.oracle.end != End::Endless;
             observations.push(observation);
             if timed_out {
                 break;
             }
         }
         Record(observations)
+    }
+
+    /// Lets a call that should never end run until it has settled. A busy machine may rob a short look of its time,
+    /// so a longer one has the last word on a fault.
+    fn watch(&self, trial: &Trial, sandbox: &mut Sandbox, program: &Program) -> Observation {
+        let args = self.arguments(trial);
+        let mut look = |limit| trial.observe(|| sandbox.call_briefly(program, 0, &args, trial.input.junk, limit));
+        let first = look(SHORT_LOOK + TIME_A_STEP * trial.oracle.steps as u32);
+        if self.matches_oracle(trial, &first) { first } else { look(LONG_LOOK) }
+    }
+
+    /// Whether the interpreter gives what every run line expects.
+    pub fn confirm_run_lines(&self) -> bool {
+        self.list.iter().all(|trial| match (trial.line, &trial.oracle.end) {
+            (Some(line), End::Returned(bits)) => line.expected.accepts(&self.values(bits)),
+            (line, _) => line.is_none(),
+        })
     }
 
     pub(super) fn arguments(&self, trial: &Trial) -> Vec<DataValue> {
@@ -96,7 +111,18 @@ impl<'a> Trials<'a> {
 
 impl Trial<'_> {
     pub fn has_oracle(&self) -> bool {
-        matches!(self.oracle.end, End::Returned(_) | End::Trapped(_))
+        self.oracle.end.is_answer()
+    }
+
+    /// Makes `call` on this trial's memory.
+    fn observe(&self, call: impl FnOnce() -> Outcome) -> Observation {
+        match GuardedMemory::new(&self.oracle.heap, self.uncharted_pages()) {
+            Ok(memory) => Observation { outcome: call(), stores: memory.changes() },
+            Err(error) => Observation {
+                outcome: Outcome::NotRun(format!("its memory cannot be mapped: {error}")),
+                stores: Vec::new(),
+            },
+        }
     }
 
     pub fn byte_before(&self, address: u64) -> u8 {

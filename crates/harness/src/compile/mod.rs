@@ -1,6 +1,8 @@
 //! Compiles one function, with stock Cranelift or with ours.
 
 mod bridge;
+mod instructions;
+mod length;
 mod rule_set;
 
 use std::fmt;
@@ -12,6 +14,7 @@ use shiftfold::tooling::{RULES, with_rules};
 
 use crate::panic::catch_panic;
 use crate::target::Target;
+pub use length::Length;
 pub use rule_set::{RuleSet, UnknownRule};
 
 /// One of the two compilers.

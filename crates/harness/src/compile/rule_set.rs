@@ -32,6 +32,13 @@ impl RuleSet {
         Self { disabled: vec![index] }
     }
 
+    /// These rules, less those at the given indexes into `RULES`.
+    #[doc(hidden)]
+    pub fn without(&self, off: &[usize]) -> Self {
+        let disabled: std::collections::BTreeSet<usize> = self.disabled.iter().chain(off).copied().collect();
+        Self { disabled: disabled.into_iter().collect() }
+    }
+
     /// The rules whose index into `RULES` passes `is_on`.
     #[doc(hidden)]
     pub fn those(is_on: impl Fn(usize) -> bool) -> Self {

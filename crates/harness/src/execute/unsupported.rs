@@ -43,6 +43,17 @@ impl Sandbox {
         Err(self.call(program, function, args, 0))
     }
 
+    pub(crate) fn call_briefly(
+        &mut self,
+        program: &Program,
+        function: usize,
+        args: &[DataValue],
+        junk: u64,
+        _: Duration,
+    ) -> Outcome {
+        self.call(program, function, args, junk)
+    }
+
     pub(crate) fn with_time_limit<T>(&mut self, work: impl FnOnce() -> T) -> T {
         work()
     }

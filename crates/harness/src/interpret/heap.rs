@@ -79,6 +79,8 @@ pub(crate) struct Heap {
     pub touched: BTreeMap<u64, Byte>,
     /// An access met an address that does not exist.
     pub missed: bool,
+    /// The addresses at which a store has changed the value, since this was last cleared.
+    pub(super) changed: Vec<u64>,
 }
 
 impl Heap {
@@ -122,12 +124,20 @@ impl Heap {
                 // A store that traps may be split in two, and so may write the part that exists.
                 let settled = outcome.is_ok() && (open >> (8 * index)) as u8 == 0;
                 let byte = self.touch(at, flags);
-                byte.after = settled.then_some((bits >> (8 * index)) as u8);
+                let after = settled.then_some((bits >> (8 * index)) as u8);
+                let changes = std::mem::replace(&mut byte.after, after) != after;
                 byte.written = true;
                 byte.keeps_promises(flags)?;
+                self.changed.extend(changes.then_some(at));
             }
         }
         outcome
+    }
+
+    pub(super) fn open_changed_bytes(&mut self) {
+        for at in self.changed.drain(..) {
+            self.touched.entry(at).and_modify(|byte| byte.after = None);
+        }
     }
 
     fn holds(&self, address: u64, size: u64) -> bool {

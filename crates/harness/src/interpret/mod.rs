@@ -5,6 +5,7 @@
 
 pub(crate) mod bits;
 mod corrections;
+mod cycle;
 pub(crate) mod heap;
 mod stack;
 mod state;
@@ -25,11 +26,20 @@ const DEPENDS_ON_ADDRESS: End = End::Undefined("its result depends on where code
 pub(crate) enum End {
     Returned(Vec<u128>),
     Trapped(TrapCode),
+    /// It came back to a state that it had been in.
+    Endless,
     /// CLIF does not say what this call does, for the reason given.
     Undefined(&'static str),
     /// The call needs what is named, and the interpreter lacks it.
     Unsupported(String),
     OutOfFuel,
+}
+
+impl End {
+    /// Whether the interpreter knows what the call does.
+    pub fn is_answer(&self) -> bool {
+        matches!(self, End::Returned(_) | End::Trapped(_) | End::Endless)
+    }
 }
 
 pub(crate) struct Run {
@@ -54,7 +64,7 @@ pub(crate) struct Call<'a> {
 
 pub(crate) fn interpret(call: &Call) -> Run {
     let (mut run, took_address) = Stepper::new(call, 0).run();
-    if took_address && matches!(run.end, End::Returned(_) | End::Trapped(_)) {
+    if took_address && run.end.is_answer() {
         let (moved, _) = Stepper::new(call, 1).run();
         if moved.end != run.end || moved.heap.touched != run.heap.touched {
             run.end = DEPENDS_ON_ADDRESS;

@@ -14,7 +14,7 @@ pub(super) struct Stack {
     /// The slots of each live frame.
     frames: Vec<Vec<Range<u64>>>,
     /// `None` where CLIF leaves the value open.
-    bytes: HashMap<u64, Option<u8>>,
+    pub bytes: HashMap<u64, Option<u8>>,
     next: u64,
     skew: u64,
 }
@@ -41,7 +41,9 @@ impl Stack {
     }
 
     pub fn pop(&mut self) {
-        self.frames.pop();
+        if let Some(first) = self.frames.pop().as_ref().and_then(|slots| slots.first()) {
+            self.bytes.retain(|&address, _| address < first.start);
+        }
     }
 
     pub fn address(&self, slot: StackSlot) -> u64 {

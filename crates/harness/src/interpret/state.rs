@@ -31,10 +31,10 @@ pub(super) struct Access {
 pub(super) struct Machine<'a> {
     functions: &'a [&'a Function],
     frames: Vec<Frame<'a>>,
-    stack: Stack,
+    pub stack: Stack,
     /// Moves every stack slot and function, to show whether a result depends on where they are.
     skew: u64,
-    pinned: Option<DataValue>,
+    pub pinned: Option<DataValue>,
     pub heap: RefCell<Heap>,
     pub access: Access,
     pub took_address: Cell<bool>,

@@ -9,6 +9,7 @@ use cranelift_interpreter::state::State;
 use cranelift_interpreter::step::{ControlFlow, CraneliftTrap, step};
 
 use super::bits::{from_bits, nan_lanes, to_bits};
+use super::cycle::CycleFinder;
 use super::heap::Heap;
 use super::state::{Access, Machine};
 use super::{Call, End, Run, corrections};
@@ -55,6 +56,7 @@ impl<'a> Stepper<'a> {
         let params = function.signature.params.iter();
         let args = params.zip(self.call.args).map(|(param, &bits)| from_bits(bits, param.value_type));
         let mut inst = self.enter(function, args)?;
+        let mut cycles = CycleFinder::default();
         loop {
             if self.steps == self.call.fuel || self.callers.len() > MAX_CALL_DEPTH {
                 return Err(End::OutOfFuel);
@@ -63,16 +65,24 @@ impl<'a> Stepper<'a> {
             inst = match self.step(inst)? {
                 ControlFlow::Assign(values) => self.finish(inst, values),
                 ControlFlow::Continue => self.finish(inst, []),
-                ControlFlow::ContinueAt(block, args) => self.jump(block, args),
+                ControlFlow::ContinueAt(block, args) => {
+                    let first = self.jump(block, args);
+                    if cycles.closes_at(block, self.callers.len(), &mut self.machine) {
+                        return Err(End::Endless);
+                    }
+                    first
+                }
                 ControlFlow::Call(callee, args) => {
                     self.callers.push(inst);
                     self.enter(callee, args)?
                 }
                 ControlFlow::ReturnCall(callee, args) => {
+                    cycles.leave(self.callers.len());
                     self.machine.pop_frame();
                     self.enter(callee, args)?
                 }
                 ControlFlow::Return(values) => {
+                    cycles.leave(self.callers.len());
                     self.machine.pop_frame();
                     match self.callers.pop() {
                         Some(caller) => self.finish(caller, values),

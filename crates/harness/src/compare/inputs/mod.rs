@@ -1,5 +1,6 @@
 //! Generates the inputs of a function, and asks the interpreter what each should give.
 
+mod pointers;
 mod recipe;
 mod values;
 
@@ -69,7 +70,7 @@ pub(crate) fn generate(functions: &[&Function], count: usize, seed: u64) -> Gene
     let budget = generator.steps + FUEL * 4 + FUEL_AN_INPUT * count as u64;
 
     let (mut inputs, mut unfinished, mut dropped) = (Vec::new(), Vec::new(), None);
-    let mut faults = 0;
+    let (mut faults, mut endless) = (0, 0);
     for attempt in 0..count.saturating_mul(4) {
         if inputs.len() == count || generator.steps > budget {
             break;
@@ -81,7 +82,10 @@ pub(crate) fn generate(functions: &[&Function], count: usize, seed: u64) -> Gene
             End::OutOfFuel => unfinished.push((input, run)),
             // A wild address shows that the access traps, and a few of them show it well enough.
             _ if run.heap.missed && faults > count / 8 => {}
+            // Machine code takes long to show that it does not end.
+            End::Endless if endless > count / 8 => {}
             _ => {
+                endless += usize::from(run.end == End::Endless);
                 faults += usize::from(run.heap.missed);
                 inputs.push(generator.move_to_guard(input, run, inputs.len()));
             }
@@ -153,7 +157,7 @@ impl Generator<'_> {
             }),
         };
         match moved.map(|moved| (self.interpret(&moved), moved)) {
-            Some((run, moved)) if matches!(run.end, End::Returned(_) | End::Trapped(_)) => (moved, run),
+            Some((run, moved)) if run.end.is_answer() => (moved, run),
             _ => (input, run),
         }
     }

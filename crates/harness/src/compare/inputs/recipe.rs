@@ -1,10 +1,11 @@
 //! Works out what each argument is for. CLIF has no pointer type, so this is found by trying.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use cranelift_codegen::ir::{BlockArg, Function, Inst, Opcode, Value, ValueDef, types};
+use cranelift_codegen::ir::{Function, Inst, Opcode, Value, ValueDef, types};
 use rand::Rng;
 
+use super::pointers::{block_arguments, evident_pointers};
 use super::values::Size;
 use super::{Generator, Input};
 use crate::compare::instructions;
@@ -41,18 +42,22 @@ impl Generator<'_> {
     pub(super) fn find_recipe(&mut self) -> Recipe {
         let function = self.functions[0];
         let count = function.signature.params.len();
-        let sources = address_sources(function);
         let straight = function.layout.blocks().count() == 1 && self.functions.len() == 1;
         if straight && function.dfg.ext_funcs.is_empty() && !accesses_memory(function) {
             return Recipe { params: vec![Role::Number(Size::Any); count], pointer_loads: vec![], small_memory: false };
         }
 
-        let mut recipe = self.choose_pointers(&sources);
+        let mut recipe = self.choose_pointers(address_sources(function));
         if self.probe(&recipe, None).0 == 0 {
             recipe = self.choose_scale(&recipe).unwrap_or(recipe);
         }
-        // Start from small numbers, and let each grow as far as it can without losing runs.
         let baseline = self.probe(&recipe, None).0.max(1);
+        let grow = |&role: &Role| if matches!(role, Role::Number(_)) { Role::Number(Size::Any) } else { role };
+        let free = Recipe { params: recipe.params.iter().map(grow).collect(), small_memory: false, ..recipe.clone() };
+        if self.probe(&free, None).0 == PROBES {
+            return free;
+        }
+        // Start from small numbers, and let each grow as far as it can without losing runs.
         for param in 0..count {
             if matches!(recipe.params[param], Role::Number(_)) {
                 let mut sizes = [Size::Any, Size::Index].into_iter();
@@ -64,8 +69,12 @@ impl Generator<'_> {
         if self.probe(&any_memory, None).0 >= baseline { any_memory } else { recipe }
     }
 
-    /// The fewest of `sources` that, as pointers, let the most runs finish.
-    fn choose_pointers(&mut self, sources: &[Source]) -> Recipe {
+    /// The evident pointers, and the fewest other `sources` that, as pointers, let the most runs finish.
+    fn choose_pointers(&mut self, mut sources: Vec<Source>) -> Recipe {
+        let evident = evident_pointers(self.functions);
+        sources.retain(|source| !matches!(source, Source::Param(param) if evident.contains(param)));
+        let role = |param| if evident.contains(&param) { Role::Pointer } else { Role::Number(Size::Small) };
+        let params: Vec<Role> = (0..self.functions[0].signature.params.len()).map(role).collect();
         let all = u64::MAX.checked_shr(64 - sources.len().min(64) as u32).unwrap_or(0);
         let mut subsets: Vec<u64> = if sources.len() <= EXHAUSTIVE_SOURCES {
             (0..=all).collect()
@@ -77,8 +86,7 @@ impl Generator<'_> {
 
         let mut best: Option<((usize, usize), Recipe)> = None;
         for subset in subsets {
-            let params = vec![Role::Number(Size::Small); self.functions[0].signature.params.len()];
-            let mut recipe = Recipe { params, pointer_loads: vec![], small_memory: true };
+            let mut recipe = Recipe { params: params.clone(), pointer_loads: vec![], small_memory: true };
             for (_, &source) in sources.iter().enumerate().take(64).filter(|(index, _)| subset >> index & 1 == 1) {
                 match source {
                     Source::Param(param) => recipe.params[param] = Role::Pointer,
@@ -89,7 +97,7 @@ impl Generator<'_> {
             if best.as_ref().is_none_or(|(best, _)| score > *best) {
                 best = Some((score, recipe));
             }
-            if score == (PROBES, PROBES) {
+            if score == (PROBES, PROBES) || (score.0 == PROBES && !evident.is_empty()) {
                 break;
             }
         }
@@ -143,7 +151,7 @@ fn accesses_memory(function: &Function) -> bool {
 fn address_sources(function: &Function) -> Vec<Source> {
     let dfg = &function.dfg;
     let mut pending: Vec<Value> = Vec::new();
-    let mut incoming: HashMap<Value, Vec<Value>> = HashMap::new();
+    let incoming = block_arguments(function);
     for inst in instructions(function) {
         let (opcode, args) = (dfg.insts[inst].opcode(), dfg.inst_args(inst));
         if opcode.is_call() {
@@ -152,14 +160,6 @@ fn address_sources(function: &Function) -> Vec<Source> {
             pending.extend(args.first());
         } else if opcode.can_store() {
             pending.extend(args.last());
-        }
-        for call in dfg.insts[inst].branch_destination(&dfg.jump_tables, &dfg.exception_tables) {
-            for (&param, arg) in dfg.block_params(call.block(&dfg.value_lists)).iter().zip(call.args(&dfg.value_lists))
-            {
-                if let BlockArg::Value(arg) = arg {
-                    incoming.entry(param).or_default().push(arg);
-                }
-            }
         }
     }
 

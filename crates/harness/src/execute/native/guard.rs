@@ -6,7 +6,7 @@ use std::arch::naked_asm;
 use std::ffi::c_void;
 use std::os::fd::RawFd;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{io, mem, ptr};
 
@@ -27,6 +27,8 @@ const FAULTS: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFP
 /// busy machine causes no timeouts.
 pub(super) const TICK: i32 = libc::SIGPROF;
 const TICKS_ALLOWED: u32 = 20;
+/// That timer is as coarse as the scheduler's tick. For a brief call, one on the wall clock polls the CPU time.
+const ALARM: i32 = libc::SIGALRM;
 
 /// The child's exit status is this plus the signal, when it gets one outside generated code.
 pub(super) const SIGNAL_STATUS: i32 = 128;
@@ -35,6 +37,8 @@ pub(super) const SIGNAL_STATUS: i32 = 128;
 static CALLER_SP: AtomicUsize = AtomicUsize::new(0);
 static WATCHING: AtomicBool = AtomicBool::new(false);
 static TICKS: AtomicU32 = AtomicU32::new(0);
+/// The CPU time, in nanoseconds, at which a brief call is stopped.
+static DEADLINE: AtomicU64 = AtomicU64::new(0);
 static PARENT: AtomicI32 = AtomicI32::new(-1);
 /// What stopped the last call. The signal is 0 if it returned.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
@@ -66,9 +70,6 @@ impl Guard {
             ss_size: RESERVED - SIGNAL_STACK,
         };
         let tick = (timeout / TICKS_ALLOWED).max(Duration::from_millis(1));
-        let interval =
-            libc::timeval { tv_sec: tick.as_secs().min(u32::MAX.into()) as _, tv_usec: tick.subsec_micros().into() };
-        let timer = libc::itimerval { it_interval: interval, it_value: interval };
         // SAFETY: the structures are valid, zero is a valid `sigaction`, and the child exits
         // without unmapping the signal stack.
         unsafe {
@@ -77,11 +78,11 @@ impl Guard {
             action.sa_sigaction = on_signal as *const () as usize;
             action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
             libc::sigfillset(&mut action.sa_mask);
-            for signal in FAULTS.into_iter().chain([TICK]) {
+            for signal in FAULTS.into_iter().chain([TICK, ALARM]) {
                 check(libc::sigaction(signal, &action, ptr::null_mut()))?;
             }
-            check(libc::setitimer(libc::ITIMER_PROF, &timer, ptr::null_mut()))?;
         }
+        set_timer(libc::ITIMER_PROF, tick)?;
         Ok(Self { stacks })
     }
 
@@ -106,7 +107,7 @@ impl Guard {
         let offset = FAULT_ADDRESS.load(SeqCst).wrapping_sub(self.stacks.start);
         match SIGNAL.load(SeqCst) {
             0 => Ok(()),
-            TICK => Err(Stop::Timeout),
+            TICK | ALARM => Err(Stop::Timeout),
             libc::SIGSEGV if offset < GAP_BELOW => Err(Stop::StackOverflow),
             signal => Err(Stop::Fault { signal, pc: FAULT_PC.load(SeqCst) }),
         }
@@ -120,6 +121,32 @@ impl Guard {
         WATCHING.store(false, SeqCst);
         result
     }
+}
+
+/// Stops the call that `work` makes once `limit` of CPU time has gone by.
+pub(super) fn with_alarm<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+    DEADLINE.store(u64::MAX, SeqCst);
+    set_timer(libc::ITIMER_REAL, limit + limit / 4).expect("the interval is valid");
+    DEADLINE.store(cpu_nanoseconds() + limit.as_nanos() as u64, SeqCst);
+    let result = work();
+    set_timer(libc::ITIMER_REAL, Duration::ZERO).expect("the interval is valid");
+    result
+}
+
+/// A period of zero stops the timer.
+fn set_timer(which: i32, period: Duration) -> io::Result<()> {
+    let interval =
+        libc::timeval { tv_sec: period.as_secs().min(u32::MAX.into()) as _, tv_usec: period.subsec_micros().into() };
+    let timer = libc::itimerval { it_interval: interval, it_value: interval };
+    // SAFETY: the structure is valid.
+    check(unsafe { libc::setitimer(which, &timer, ptr::null_mut()) })
+}
+
+fn cpu_nanoseconds() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the structure is valid, and `clock_gettime` may be called from a handler.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 /// Saves the caller's registers, switches stacks and calls `trampoline` with the first three
@@ -152,6 +179,9 @@ unsafe extern "C" fn leave() {
 
 unsafe extern "C" fn on_signal(signal: i32, info: *mut libc::siginfo_t, context: *mut c_void) {
     let in_call = CALLER_SP.load(SeqCst) != 0;
+    if signal == ALARM && (!in_call || SIGNAL.load(SeqCst) != 0 || cpu_nanoseconds() < DEADLINE.load(SeqCst)) {
+        return;
+    }
     if signal == TICK {
         if !in_call && !WATCHING.load(SeqCst) {
             return;

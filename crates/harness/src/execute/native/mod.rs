@@ -42,6 +42,22 @@ impl Sandbox {
         }
     }
 
+    /// Like [`Self::call`], with a limit on CPU time that may be far below a millisecond.
+    pub(crate) fn call_briefly(
+        &mut self,
+        program: &Program,
+        function: usize,
+        args: &[DataValue],
+        junk: u64,
+        limit: Duration,
+    ) -> Outcome {
+        // Loading the code is not to use up the time.
+        if let Err(cause) = program.base() {
+            return Outcome::NotRun(cause);
+        }
+        guard::with_alarm(limit, || self.call(program, function, args, junk))
+    }
+
     /// The time that `calls` calls take in a tight loop. The time limit covers them together.
     pub fn time(
         &mut self,

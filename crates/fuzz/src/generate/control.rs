@@ -1,0 +1,309 @@
+//! Control flow: branches, tables, loops, calls and returns.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I32, I64, INVALID};
+use cranelift_codegen::ir::{Opcode, Type};
+use cranelift_codegen::isa::CallConv;
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use super::body::Body;
+use super::builder::{Builder, Scope};
+use super::weighted;
+use crate::program::{Block, Callee, Detail, Edge, Exit, Id, Label, Op, Program};
+
+/// Every back end can return this many values.
+const MAX_RESULTS: usize = 4;
+const MAX_CALLEES: usize = 2;
+
+/// The blocks that are to go on at one place, which is not written yet. Each has no exit so far.
+#[derive(Default)]
+pub(super) struct Arrivals(Vec<Scope>);
+
+/// Where `continue` and `break` lead.
+#[derive(Default)]
+pub(super) struct OpenLoop {
+    repeats: Arrivals,
+    leaves: Arrivals,
+}
+
+/// How an arm of a branch ends.
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Joins,
+    Returns,
+    Traps,
+    LoopsForEver,
+    Repeats,
+    Leaves,
+}
+
+impl Builder {
+    fn new_block(&mut self) -> Label {
+        let cold = self.chance(4);
+        self.program.blocks.push(Block { exit: Exit::Trap, cold });
+        self.program.blocks.len() - 1
+    }
+
+    fn end_block(&mut self, exit: Exit) {
+        self.program.blocks[self.scope.block].exit = exit;
+    }
+
+    /// Goes on in `block`, where all of `outer` is in scope.
+    fn enter(&mut self, block: Label, outer: &Scope) {
+        self.scope = Scope { block, ..outer.clone() };
+    }
+
+    fn block_params(&mut self, types: &[Type]) -> Vec<Id> {
+        let params: Vec<Id> = types.iter().map(|&ty| self.push(Op::BlockParam, ty, vec![])).collect();
+        // They are what the block is about, so they are drawn more often.
+        self.scope.pool.extend(params.repeat(3));
+        params
+    }
+
+    /// Values of the given types, to which all of `values` contribute.
+    fn gather(&mut self, values: &[Id], types: &[Type]) -> Vec<Id> {
+        let mut gathered: Vec<Id> = Vec::new();
+        for (index, &ty) in types.iter().enumerate() {
+            let value = values.get(index).copied().unwrap_or_else(|| self.leaf(ty));
+            gathered.push(self.convert(value, ty));
+        }
+        for (&value, index) in values.iter().skip(types.len()).zip((0..types.len()).cycle()) {
+            let merged = self.simple(Opcode::Bxor, &[gathered[index], value]);
+            gathered[index] = self.convert(merged, types[index]);
+        }
+        gathered
+    }
+
+    /// The types of the most values that any arrival has kept, after the first `skipped`.
+    fn kept_types(&self, arrivals: &Arrivals, skipped: usize, most: usize) -> Vec<Type> {
+        let longest = arrivals.0.iter().map(|scope| &scope.kept[skipped..]).max_by_key(|kept| kept.len());
+        longest.unwrap_or_default().iter().take(most).map(|&id| self.ty(id)).collect()
+    }
+
+    /// Goes on in a block that `arrivals` jump to, with what they have kept since `outer`.
+    fn join(&mut self, arrivals: Arrivals, outer: &Scope) {
+        let types = self.kept_types(&arrivals, outer.kept.len(), MAX_RESULTS);
+        let block = self.new_block();
+        self.enter(block, outer);
+        let params = self.block_params(&types);
+        self.scope.kept.extend(&params);
+        let joined = self.scope.clone();
+        for scope in arrivals.0 {
+            let values = scope.kept[outer.kept.len()..].to_vec();
+            self.scope = scope;
+            let args = self.gather(&values, &types);
+            self.end_block(Exit::Jump(edge(block, &params, args)));
+        }
+        self.scope = joined;
+    }
+
+    /// A value that is zero on a fair share of inputs.
+    pub fn condition(&mut self) -> Id {
+        let ty = self.any_scalar();
+        let value = self.leaf(ty);
+        match self.rng.random_range(0..10) {
+            0..2 => value,
+            2..6 => {
+                let bit = 1 << self.rng.random_range(0..4);
+                let bit = self.constant(ty, bit);
+                self.simple(Opcode::Band, &[value, bit])
+            }
+            _ => {
+                let (other, cond) = (self.leaf(ty), *IntCC::all()[2..].choose(&mut self.rng).expect("not empty"));
+                self.inst(Opcode::Icmp, ty, Detail::Cond(cond), vec![value, other])
+            }
+        }
+    }
+
+    /// A number below 4.
+    fn small_number(&mut self, ty: Type) -> Id {
+        let (value, mask) = (self.leaf(ty), self.constant(ty, 3));
+        self.simple(Opcode::Band, &[value, mask])
+    }
+}
+
+fn edge(to: Label, params: &[Id], args: Vec<Id>) -> Edge {
+    Edge { to, args: params.iter().copied().zip(args).collect() }
+}
+
+impl Body<'_> {
+    /// Ends the function: each way out returns what it has kept.
+    pub fn finish(mut self, most_results: usize) -> Builder {
+        let builder = &mut self.builder;
+        self.returns.0.push(builder.scope.clone());
+        let types = builder.kept_types(&self.returns, 0, most_results.min(MAX_RESULTS));
+        for scope in self.returns.0 {
+            let values = scope.kept.clone();
+            builder.scope = scope;
+            let results = builder.gather(&values, &types);
+            builder.end_block(Exit::Return(results));
+        }
+        builder.program.returns = types;
+        if builder.chance(60) {
+            (0..builder.program.blocks.len()).for_each(|label| builder.program.bypass(label));
+        }
+        self.builder
+    }
+
+    /// A `brif` with two arms, or a `br_table` with more.
+    pub fn fork(&mut self, arms: usize) {
+        let builder = &mut self.builder;
+        let blocks: Vec<Label> = (0..arms).map(|_| builder.new_block()).collect();
+        let exit = match blocks[..] {
+            [taken, not_taken] => Exit::Branch(builder.condition(), [Edge::to(taken), Edge::to(not_taken)]),
+            _ => {
+                let index = if builder.chance(75) { builder.small_number(I32) } else { builder.leaf(I32) };
+                let repeated = blocks.choose(&mut builder.rng).filter(|_| builder.rng.random());
+                Exit::Table(index, blocks.iter().chain(repeated).map(|&block| Edge::to(block)).collect())
+            }
+        };
+        builder.end_block(exit);
+
+        let (outer, mut arrivals) = (builder.scope.clone(), Arrivals::default());
+        let joining = builder.rng.random_range(0..arms);
+        for (index, block) in blocks.into_iter().enumerate() {
+            self.builder.enter(block, &outer);
+            self.nested(0);
+            let scope = self.builder.scope.clone();
+            match (weighted(&mut self.builder.rng, &self.mix.endings), self.loops.last_mut()) {
+                _ if index == joining => arrivals.0.push(scope),
+                (Ending::Returns, _) => self.returns.0.push(scope),
+                (Ending::Traps, _) => {}
+                (Ending::LoopsForEver, _) => self.cycle(false),
+                (Ending::Repeats, Some(open)) => open.repeats.0.push(scope),
+                (Ending::Leaves, Some(open)) => open.leaves.0.push(scope),
+                _ => arrivals.0.push(scope),
+            }
+        }
+        self.builder.join(arrivals, &outer);
+    }
+
+    /// A loop of one stage, or of two that can each be entered first. Only if it is `counted` does it have an exit of
+    /// its own.
+    pub fn cycle(&mut self, counted: bool) {
+        let builder = &mut self.builder;
+        let carried = weighted(&mut builder.rng, &[(0, if counted { 6 } else { 60 }), (1, 12), (2, 5), (12, 1)]);
+        let counter_ty = *[I8, I32, I32, I64].choose(&mut builder.rng).expect("not empty");
+        let types: Vec<Type> = [counter_ty].into_iter().chain((0..carried).map(|_| builder.any_type())).collect();
+        let trips = match builder.rng.random_range(0..6) {
+            0 => builder.small_number(counter_ty),
+            trips => builder.constant(counter_ty, trips.min(4) - 1),
+        };
+        let counts_up = builder.chance(50);
+        let start = if counts_up { builder.constant(counter_ty, 0) } else { trips };
+        let first = builder.gather(&[start], &types);
+        let second_entry = builder.chance(12).then(|| builder.condition());
+
+        let outer = builder.scope.clone();
+        let stage = |_| {
+            let block = builder.new_block();
+            builder.enter(block, &outer);
+            let counter = builder.push(Op::BlockParam, counter_ty, vec![]);
+            let params: Vec<Id> = [counter].into_iter().chain(builder.block_params(&types[1..])).collect();
+            builder.scope.pool.extend(counted.then_some(counter));
+            (builder.scope.clone(), params)
+        };
+        let stages: Vec<(Scope, Vec<Id>)> = (0..1 + usize::from(second_entry.is_some())).map(stage).collect();
+        let to_stage = |index: usize, args| {
+            let (scope, params) = &stages[index % stages.len()];
+            edge(scope.block, params, args)
+        };
+        builder.program.blocks[outer.block].exit = match second_entry {
+            Some(condition) => Exit::Branch(condition, [to_stage(0, first.clone()), to_stage(1, first)]),
+            None => Exit::Jump(to_stage(0, first)),
+        };
+
+        let (first_node, mut leaves) = (builder.program.nodes.len(), Arrivals::default());
+        for (index, (header, params)) in stages.iter().enumerate() {
+            self.builder.scope = header.clone();
+            leaves = self.loop_body(usize::from(counted), leaves);
+
+            let builder = &mut self.builder;
+            let step = builder.constant(counter_ty, 1);
+            let counter = builder.simple(if counts_up { Opcode::Iadd } else { Opcode::Isub }, &[params[0], step]);
+            let goes_on = match counts_up {
+                true => builder.inst(
+                    Opcode::Icmp,
+                    counter_ty,
+                    Detail::Cond(IntCC::UnsignedLessThan),
+                    vec![params[0], trips],
+                ),
+                false => params[0],
+            };
+            let kept = builder.scope.kept.split_off(outer.kept.len());
+            let next = builder.gather(&kept, &types[1..]);
+            builder.scope.kept.extend(if next.is_empty() { &kept } else { &next });
+            let again = to_stage(index + 1, [counter].into_iter().chain(next).collect());
+            if counted {
+                let block = builder.new_block();
+                builder.end_block(Exit::Branch(goes_on, [again, Edge::to(block)]));
+                leaves.0.push(Scope { block, ..builder.scope.clone() });
+            } else {
+                // The interpreter knows an endless loop by its coming back to a state. One that may not, traps.
+                if carried > 0 || feeds_on_memory(&builder.program, first_node) {
+                    builder.simple(Opcode::Trapz, &[goes_on]);
+                }
+                builder.end_block(Exit::Jump(again));
+            }
+        }
+        if counted {
+            self.builder.join(leaves, &outer);
+        } else {
+            self.returns.0.append(&mut leaves.0);
+        }
+    }
+
+    /// Writes at least `least` statements, and returns `leaves` with the ways out of them.
+    fn loop_body(&mut self, least: usize, leaves: Arrivals) -> Arrivals {
+        let header = self.builder.scope.clone();
+        self.loops.push(OpenLoop { repeats: Arrivals::default(), leaves });
+        self.nested(least);
+        let OpenLoop { mut repeats, leaves } = self.loops.pop().expect("it was pushed");
+        if !repeats.0.is_empty() {
+            repeats.0.push(self.builder.scope.clone());
+            self.builder.join(repeats, &header);
+        }
+        leaves
+    }
+
+    pub fn call(&mut self) {
+        let known = self.builder.program.callees.len();
+        let index = self.builder.rng.random_range(0..=known.min(MAX_CALLEES - 1));
+        if index == known {
+            self.add_callee();
+        }
+        let builder = &mut self.builder;
+        let callee = &builder.program.callees[index].program;
+        let result = callee.returns.first().copied().unwrap_or(INVALID);
+        let params: Vec<(Id, Type)> = callee.params().map(|id| (id, callee.nodes[id].ty)).collect();
+        let argument = |(id, ty)| match self.callee_pointers[index].contains(&id) {
+            true => builder.pointer(),
+            false => builder.leaf(ty),
+        };
+        let args = params.into_iter().map(argument).collect();
+        let call = builder.push(Op::Call(index), result, args);
+        builder.scope.pool.extend((result != INVALID).then_some(call));
+        builder.keep(call);
+    }
+
+    fn add_callee(&mut self) {
+        use CallConv::{PreserveAll, SystemV, Tail};
+        let rng = &mut self.builder.rng;
+        let convention = weighted(rng, &[(None, 14), (Some(SystemV), 1), (Some(Tail), 2), (Some(PreserveAll), 3)]);
+        let (colocated, results) = (rng.random_ratio(3, 4), usize::from(convention != Some(PreserveAll)));
+        let callee = self.callee_body().finish(results);
+        self.callee_pointers.push(callee.pointer_params);
+        self.builder.program.callees.push(Callee { program: callee.program, convention, colocated });
+    }
+}
+
+/// Whether the nodes from `first` on, with their callees, both read and write memory.
+fn feeds_on_memory(program: &Program, first: Id) -> bool {
+    let nodes = program.nodes[first..].iter().flat_map(|node| match node.op {
+        Op::Call(callee) => &program.callees[callee].program.nodes[..],
+        _ => std::slice::from_ref(node),
+    });
+    let opcodes: Vec<Opcode> = nodes.filter_map(|node| node.opcode()).collect();
+    opcodes.iter().any(|opcode| opcode.can_load()) && opcodes.iter().any(|opcode| opcode.can_store())
+}
