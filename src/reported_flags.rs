@@ -15,7 +15,7 @@ const TUNINGS: [(&str, &str); 4] = [
 ];
 
 /// The list for the group `name`, whose settings have `values`.
-pub(crate) fn of_group(name: &str, values: impl Iterator<Item = Value>) -> impl Iterator<Item = Value> + use<> {
+pub(crate) fn of_group(name: &str, values: impl Iterator<Item = Value>) -> alloc::vec::IntoIter<Value> {
     let build = (name != "shared").then(|| denied(BUILD_FLAG));
     alloc::vec::Vec::from_iter(values.filter_map(reported).chain(build)).into_iter()
 }

@@ -142,7 +142,7 @@ fn a_swap_is_found_in_any_order_and_grouping() {
         let mut trees = Trees { cursor: cursor(&mut func), rng: &mut rng };
         let source = trees.param(ty);
         let mut terms: Vec<_> = (0..ty.bytes()).map(|byte| trees.term(source, byte, ty.bytes() - 1 - byte)).collect();
-        let (mut known, mut plan) = (KnownBits::default(), Costs::X86, None);
+        let (mut known, mut plan) = (KnownBits::default(), None);
         while terms.len() > 1 {
             terms.shuffle(trees.rng);
             let (join, x, y) = (*JOINS.choose(trees.rng).unwrap(), terms.pop().unwrap(), terms.pop().unwrap());

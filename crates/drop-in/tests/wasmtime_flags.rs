@@ -3,6 +3,7 @@
 use shiftfold::settings::{self, Configurable, Flags, Value};
 use shiftfold::{VERSION, isa};
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 
 const TARGETS: [&str; 6] = ["x86_64", "aarch64", "riscv64", "s390x", "pulley32", "pulley64"];
 const TUNINGS: [&str; 4] = ["has_fast_bextr", "has_movbe", "has_slow_bts", "has_slow_shld"];
@@ -47,11 +48,13 @@ fn a_preset_turns_on_no_setting_that_stock_lacks() {
 
 #[test]
 fn a_copy_of_a_target_is_the_same_target() {
+    let hasher = RandomState::new();
+    let hash = |isa: &isa::OwnedTargetIsa| hasher.hash_one(isa.isa_flags_hash_key());
     let tuned = target("x86_64", &TUNINGS);
-    assert!(tuned.isa_flags_hash_key() != target("x86_64", &[]).isa_flags_hash_key());
+    assert_ne!(hash(&tuned), hash(&target("x86_64", &[])));
     for original in TARGETS.map(|name| target(name, &[])).into_iter().chain([tuned]) {
         let copy = isa::Builder::from_target_isa(&*original).finish(original.flags().clone()).unwrap();
-        assert!(copy.isa_flags_hash_key() == original.isa_flags_hash_key(), "{}", original.name());
+        assert_eq!(hash(&copy), hash(&original), "{}", original.name());
     }
 }
 

@@ -17,13 +17,13 @@ fn filetests() -> Vec<ClifFile> {
 fn find(count: u64, sabotage: fn(&mut InstructionData, types::Type) -> Result<(), CompileError>) -> (Failure, Checker) {
     let options = Options { count, ..Options::default() };
     let mut checker = Checker::new(Compiler::ours(), options.seed);
-    checker.compile = Box::new(move |function, target| {
+    checker.compile_with = Box::new(move |compiler, function, target| {
         let mut function: Function = function.clone();
         for inst in (0..function.dfg.num_insts() as u32).map(cranelift_codegen::ir::Inst::from_u32) {
             let ty = function.dfg.ctrl_typevar(inst);
             sabotage(&mut function.dfg.insts[inst], ty)?;
         }
-        Compiler::ours().compile(&function, target)
+        compiler.compile(&function, target)
     });
     let failures = run_with(&checker, &options, &[], |_| {}).failures;
     let smallest = failures.into_iter().min_by_key(|failure| (failure.command.len(), failure.filetest.len()));
@@ -61,8 +61,10 @@ fn functions_are_valid_and_depend_only_on_their_seed_and_number() {
     for number in 0..1500 {
         let program = first.function(7, number);
         assert_eq!(program, second.function(7, number));
-        let verified = cranelift_codegen::verify_function(&failure::parse(&program), &flags);
-        assert!(verified.is_ok(), "{verified:?}\n{}", program.to_clif());
+        for function in failure::parse(&program.to_clif()).functions {
+            let verified = cranelift_codegen::verify_function(&function.ir, &flags);
+            assert!(verified.is_ok(), "{verified:?}\n{}", program.to_clif());
+        }
     }
     assert_ne!(first.function(7, 0), first.function(8, 0));
 }

@@ -7,8 +7,9 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use cranelift_codegen::ir::{Function, Inst, Opcode, Value};
+use shiftfold_harness::compare::{self, Status};
 use shiftfold_harness::internals::{Compiled, Compiler, RULES, parallel_map};
-use shiftfold_harness::{ClifFile, RuleSet, load};
+use shiftfold_harness::{ClifFile, RuleSet, Target, load};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Coverage {
@@ -26,7 +27,7 @@ fn every_rule_changes_a_filetest_that_runs() {
         let gap = match coverage {
             Coverage::NeverMatches => "matches in no filetest",
             Coverage::ChangesNothing => "matches, but no filetest's output changes when it is switched off",
-            Coverage::NotRun => "changes only functions that `test run` does not call on that target",
+            Coverage::NotRun => "changes only functions that are not run on that target",
             Coverage::Covered => continue,
         };
         gaps.push(format!("{}:{}: {} {gap}", rule.file, rule.line, rule.name));
@@ -58,6 +59,27 @@ fn gaps_are_noticed() {
     assert_eq!(best("v0", "test run", run_line), Coverage::ChangesNothing);
 }
 
+#[test]
+fn a_function_with_pointers_counts_only_if_it_returns() {
+    let best = |end: &str| {
+        let text = format!(
+            "test compile
+             set opt_level=speed
+             target x86_64
+             function %f(i64, i32, i32) {{
+             block0(v0: i64, v1: i32, v2: i32):
+                 v3 = bnot v1
+                 v4 = sshr v3, v2
+                 v5 = bnot v4
+                 store v5, v0
+                 {end}
+             }}"
+        );
+        measure(&[ClifFile::parse("stores.clif", &text).unwrap()]).into_iter().max().unwrap()
+    };
+    assert_eq!((best("return"), best("trap user1")), (Coverage::Covered, Coverage::NotRun));
+}
+
 /// The best that `files` do for each rule.
 fn measure(files: &[ClifFile]) -> Vec<Coverage> {
     let mut cases = Vec::new();
@@ -65,23 +87,24 @@ fn measure(files: &[ClifFile]) -> Vec<Coverage> {
         for target in file.test_targets(&Default::default()).unwrap() {
             let executes = file.has_test("run") && target.is_x86_64();
             for function in &file.functions {
-                let is_run = executes && !function.runs.is_empty() || takes_pointers(&function.ir);
-                cases.push((&function.ir, target.clone(), if is_run { Coverage::Covered } else { Coverage::NotRun }));
+                cases.push((&function.ir, target.clone(), executes && !function.runs.is_empty()));
             }
         }
     }
 
     let best = Mutex::new(vec![Coverage::NeverMatches; RULES.len()]);
-    parallel_map(&cases, |(function, target, worth)| {
+    parallel_map(&cases, |(function, target, has_run_lines)| {
         let Ok(with) = Compiler::ours().compile(function, target) else { return };
+        let is_run = *has_run_lines || takes_pointers(function) && runs_on_generated_memory(function, target);
+        let worth = if is_run { Coverage::Covered } else { Coverage::NotRun };
         for &rule in &with.rules {
-            if best.lock().unwrap()[rule] >= *worth {
+            if best.lock().unwrap()[rule] >= worth {
                 continue;
             }
             let without = Compiler::Shiftfold(RuleSet::all_but(rule)).compile(function, target);
             let same = without.is_ok_and(|without| same_output(&with, &without));
             let mut best = best.lock().unwrap();
-            best[rule] = best[rule].max(if same { Coverage::ChangesNothing } else { *worth });
+            best[rule] = best[rule].max(if same { Coverage::ChangesNothing } else { worth });
         }
     });
     best.into_inner().unwrap()
@@ -91,6 +114,19 @@ fn measure(files: &[ClifFile]) -> Vec<Coverage> {
 fn takes_pointers(function: &Function) -> bool {
     let mut opcodes = instructions(function).map(|inst| function.dfg.insts[inst].opcode());
     function.sized_stack_slots.is_empty() && opcodes.any(|op| op != Opcode::Fence && (op.can_load() || op.can_store()))
+}
+
+/// Runs it against the interpreter, and says whether any call returned.
+fn runs_on_generated_memory(function: &Function, target: &Target) -> bool {
+    // As with a run line, a host that lacks the CPU's features leaves this to one that has them.
+    if target.runnable().is_err() {
+        return target.is_x86_64();
+    }
+    let mut options = compare::Options::default();
+    options.inputs = 16;
+    let verdict = compare::function(function, target, &options).verdict;
+    assert!(!verdict.status.is_failure(), "{} on {target}: {verdict:?}", function.name);
+    verdict.status >= Status::Agree && verdict.inputs > verdict.trapped
 }
 
 fn instructions(function: &Function) -> impl Iterator<Item = Inst> {

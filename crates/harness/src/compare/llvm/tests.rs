@@ -65,11 +65,9 @@ fn bits(value: &DataValue) -> Operand {
 
 /// LLVM's JIT runs the translations, on the run lines of the filetests and of what they leave out.
 #[test]
-fn translations_meet_their_run_lines() {
-    let llvm = match Llvm::find() {
-        Ok(llvm) => llvm,
-        Err(reason) => return eprintln!("skipped: {reason}"),
-    };
+#[ignore = "needs LLVM"]
+fn with_llvm_translations_meet_their_run_lines() {
+    let llvm = Llvm::find().unwrap();
     let mut files = load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests")]).unwrap();
     files.push(ClifFile::parse("tests.clif", include_str!("tests.clif")).unwrap());
 
