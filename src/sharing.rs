@@ -2,14 +2,23 @@
 //!
 //! Extraction prices a shared operand as if it were private, so a rule that rebuilds an operand must
 //! ask. The answer is an estimate and decides profit only.
+//!
+//! The function falls into trees: an instruction, and below it the values that have one use. A rule may look through
+//! a shared value into another tree, and all that it finds there stays alive.
 
-use crate::entity::SecondaryMap;
+use crate::entity::packed_option::{PackedOption, ReservedValue};
+use crate::entity::{EntityRef, SecondaryMap};
 use crate::inst_predicates::is_pure_for_egraph;
-use crate::ir::{Function, Inst, Opcode, Value};
-use core::iter::successors;
+use crate::ir::{Block, Function, Inst, Opcode, Value};
 
 pub(crate) struct Sharing {
     uses: SecondaryMap<Value, Uses>,
+    /// The root of the tree that is being optimized.
+    tree: PackedOption<Inst>,
+    /// The result of the instruction that is being optimized.
+    result: Option<Value>,
+    /// The values from this one on were built for that instruction.
+    first_new: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -17,24 +26,33 @@ struct Uses {
     count: u8,
     /// Not all of them end in reductions.
     whole: bool,
+    /// That of a user.
+    tree: PackedOption<Inst>,
 }
 
 impl Sharing {
-    /// Counts uses before the mid-end has rewritten any.
-    pub(crate) fn new(func: &Function) -> Self {
-        let mut sharing = Self { uses: SecondaryMap::new() };
-        sharing.uses.resize(func.dfg.num_values());
-        // Backward, a value's users come first as a rule.
-        for block in successors(func.layout.last_block(), |&block| func.layout.prev_block(block)) {
+    /// Counts uses before the mid-end has rewritten any. In `postorder` a value's users come first.
+    pub(crate) fn new(func: &Function, postorder: &[Block]) -> Self {
+        let first_new = func.dfg.num_values();
+        let mut sharing = Self { uses: SecondaryMap::new(), tree: None.into(), result: None, first_new };
+        sharing.uses.resize(first_new);
+        for &block in postorder {
             for inst in func.layout.block_insts(block).rev() {
-                let whole = sharing.reads_whole(func, inst);
+                let (whole, tree) = (sharing.reads_whole(func, inst), sharing.tree_of(func, inst));
                 func.dfg.inst_values(inst).for_each(|value| {
                     let uses = &mut sharing.uses[value];
-                    *uses = Uses { count: uses.count.saturating_add(1), whole: uses.whole | whole };
+                    *uses = Uses { count: uses.count.saturating_add(1), whole: uses.whole | whole, tree };
                 });
             }
         }
         sharing
+    }
+
+    fn tree_of(&self, func: &Function, inst: Inst) -> PackedOption<Inst> {
+        match *func.dfg.inst_results(inst) {
+            [result] if self.uses[result].count == 1 => self.uses[result].tree,
+            _ => inst.into(),
+        }
     }
 
     fn reads_whole(&self, func: &Function, inst: Inst) -> bool {
@@ -47,17 +65,28 @@ impl Sharing {
         }
     }
 
-    /// Users of `original` now use `class`.
-    #[inline]
-    pub(crate) fn replace(&mut self, original: Value, class: Value) {
-        if !self.is_private(original) {
-            self.uses[class] = Uses { count: u8::MAX, whole: self.uses[class].whole | self.uses[original].whole };
+    /// The mid-end is done with one instruction, and goes on to `inst`. `classes` has what each value has become.
+    pub(crate) fn go_on_to(&mut self, func: &Function, inst: Inst, classes: &SecondaryMap<Value, Value>) {
+        for built in self.first_new..func.dfg.num_values() {
+            self.uses[Value::new(built)].tree = self.tree;
         }
+        if let Some(original) = self.result.filter(|&result| self.uses[result].count > 1) {
+            let (class, whole) = (classes[original], self.uses[original].whole);
+            if !class.is_reserved_value() {
+                self.uses[class].count = u8::MAX;
+                self.uses[class].whole |= whole;
+            }
+        }
+        self.first_new = func.dfg.num_values();
+        self.result = func.dfg.inst_results(inst).first().copied();
+        self.tree = self.tree_of(func, inst);
     }
 
+    /// Whether `class` is computed only for the tree that is being optimized.
     #[inline]
     pub(crate) fn is_private(&self, class: Value) -> bool {
-        self.uses[class].count <= 1
+        let Uses { count, tree, .. } = self.uses[class];
+        count <= 1 && (tree == self.tree || tree.is_none())
     }
 
     /// Whether `class` is computed at its full width whatever becomes of its reductions.
@@ -73,20 +102,27 @@ mod tests {
     use crate::ir::{InstBuilder, types::I32};
 
     #[test]
-    fn a_second_use_is_seen_and_follows_the_value_into_its_class() {
+    fn what_lies_below_a_shared_value_is_private_only_to_that() {
         let mut func = Function::new();
         let block = func.dfg.make_block();
         let x = func.dfg.append_block_param(block, I32);
         let mut cursor = FuncCursor::new(&mut func);
         cursor.insert_block(block);
-        let once = cursor.ins().bnot(x);
-        let twice = cursor.ins().ineg(once);
-        let sum = cursor.ins().iadd(twice, x);
-        cursor.ins().return_(&[sum, twice]);
+        let below = cursor.ins().bnot(x);
+        let shared = cursor.ins().ineg(below);
+        let once = cursor.ins().iadd(shared, x);
+        let root = cursor.ins().bnot(once);
+        cursor.ins().return_(&[root, shared]);
+        let [shared_inst, root_inst] = [shared, root].map(|value| func.dfg.value_def(value).unwrap_inst());
 
-        let mut sharing = Sharing::new(&func);
-        let class = func.dfg.union(twice, once);
-        sharing.replace(twice, class);
-        assert_eq!([once, twice, class].map(|value| sharing.is_private(value)), [true, false, false]);
+        let (mut sharing, mut classes) = (Sharing::new(&func, &[block]), SecondaryMap::with_default(x));
+        sharing.go_on_to(&func, shared_inst, &classes);
+        let built = FuncCursor::new(&mut func).at_inst(shared_inst).ins().bswap(x);
+        assert!(sharing.is_private(below) && sharing.is_private(built));
+
+        classes[shared] = func.dfg.union(shared, built);
+        sharing.go_on_to(&func, root_inst, &classes);
+        assert!(sharing.is_private(once));
+        assert!([below, built, shared, classes[shared]].iter().all(|&value| !sharing.is_private(value)));
     }
 }

@@ -6,10 +6,6 @@ macro_rules! opt_methods {
             self.ctx.sharing.is_private(class)
         }
 
-        fn instead_of(&mut self, whole: Value, part: Value) -> Value {
-            self.ctx.sharing.replace(whole, part);
-            part
-        }
         fn is_needed_whole(&mut self, class: Value) -> bool {
             self.ctx.sharing.is_needed_whole(class)
         }

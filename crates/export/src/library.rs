@@ -245,7 +245,9 @@ impl Library {
     fn needs_of_change(&self, change: &RealChange) -> Vec<Piece> {
         let paths = change.code().filter(|_| change.folder == CODEGEN).flat_map(|line| line.split("crate::").skip(1));
         let mut needs = self.modules_named(paths.filter_map(|path| words(path).next()));
-        needs.extend(self.changes_for(change.words()));
+        // A fix that mentions an instruction needs no other fix to that instruction.
+        let is_groundwork = |piece: &Piece| matches!(piece, Piece::Change(at) if self.changes[*at].title().is_none());
+        needs.extend(self.changes_for(change.words()).into_iter().filter(is_groundwork));
         // Changes with one title are one patch.
         let kin = self
             .changes

@@ -73,7 +73,7 @@ pub struct Report {
     pub builds: u64,
     /// The calls that were compared with the interpreter.
     pub calls: u64,
-    /// How many functions failed.
+    /// How many functions failed. Code that is only longer is no failure, here as in `compare`.
     pub failed: u64,
     /// Each rule that is blamed for longer code, and in how many functions.
     pub longer: BTreeMap<&'static str, u64>,
@@ -115,7 +115,7 @@ fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progr
             (report.functions..options.count).step_by(BATCH as usize).take(ROUND as usize).collect();
         parallel_for_each(&batches, check_batch, |batch| {
             for mut checked in batch {
-                report.failed += u64::from(!checked.faults.is_empty());
+                report.failed += u64::from(checked.faults.iter().any(|(_, fault)| !matches!(fault, Fault::Longer(_))));
                 for (target, fault) in std::mem::take(&mut checked.faults) {
                     if let Fault::Longer(longer) = &fault {
                         *report.longer.entry(longer.rule()).or_default() += 1;

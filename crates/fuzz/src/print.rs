@@ -1,5 +1,7 @@
 //! Writes a pruned [`Program`] as CLIF.
 
+use std::fmt::Display;
+
 use cranelift_codegen::ir::immediates::{Ieee16, Ieee32, Ieee64, Ieee128};
 use cranelift_codegen::ir::instructions::InstructionFormat;
 use cranelift_codegen::ir::{Opcode, Type, types};
@@ -37,10 +39,14 @@ impl Program {
         let mut dynamic = vec![false; self.nodes.len()];
         for (id, node) in self.nodes.iter().enumerate().filter(|(_, node)| self.dynamic && node.ty.is_vector()) {
             let Op::Inst { opcode, ctrl, .. } = node.op else { continue };
+            // A comparison of dynamic vectors gives a scalar.
+            if node.ty != ctrl || matches!(opcode, Opcode::Icmp | Opcode::Fcmp) {
+                continue;
+            }
             let typeset = opcode.constraints().ctrl_typeset();
             let allowed = typeset.zip(ctrl.vector_to_dynamic()).is_some_and(|(set, ty)| set.contains(ty));
             let fits = |&arg: &Id| !self.nodes[arg].ty.is_vector() || (dynamic[arg] && self.nodes[arg].ty == ctrl);
-            dynamic[id] = allowed && node.ty == ctrl && node.args.iter().all(fits);
+            dynamic[id] = allowed && node.args.iter().all(fits);
         }
         dynamic
     }
@@ -162,12 +168,12 @@ impl<'a> Printer<'a> {
                 let index = self.dynamic_types.iter().position(|&known| known == ty).expect("it is declared");
                 let name = |&arg: &Id| if self.is_dynamic[arg] { self.dynamic_names[arg] } else { self.names[arg] };
                 let operands = list(node.args.iter().map(|arg| format!("v{}", name(arg))));
-                let value = self.define(1, &instruction(opcode, &format!("dt{index}"), detail, &operands));
+                let value = self.define(1, &instruction(opcode, format_args!("dt{index}"), detail, &operands));
                 self.dynamic_names[id] = value;
                 self.define(1, &format!("extract_vector v{value}, 0"))
             }
             Op::Inst { opcode, ctrl, detail } => {
-                let text = instruction(opcode, &ctrl.to_string(), detail, &self.operands(&node.args));
+                let text = instruction(opcode, ctrl, detail, &self.operands(&node.args));
                 let first = self.define(opcode.constraints().num_fixed_results(), &text);
                 first + if let Detail::Result(index) = detail { index } else { 0 }
             }
@@ -186,7 +192,7 @@ fn parenthesized(text: String) -> String {
     if text.is_empty() { text } else { format!("({text})") }
 }
 
-fn instruction(opcode: Opcode, ctrl: &str, detail: Detail, operands: &str) -> String {
+fn instruction(opcode: Opcode, ctrl: impl Display, detail: Detail, operands: &str) -> String {
     let constraints = opcode.constraints();
     let inferred = !constraints.is_polymorphic() || constraints.use_typevar_operand();
     let head = if inferred { opcode.to_string() } else { format!("{opcode}.{ctrl}") };

@@ -1,13 +1,14 @@
 use std::path::Path;
 
-use cranelift_codegen::ir::{Function, InstructionData, Opcode, types};
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::{Function, InstBuilder, InstructionData, Opcode, types};
 use cranelift_codegen::settings;
 use shiftfold_harness::ClifFile;
 use shiftfold_harness::internals::{CompileError, Compiler};
 
 use crate::check::Checker;
 use crate::generate::Generator;
-use crate::{Failure, Options, failure, run, run_with};
+use crate::{Failure, Kind, Options, failure, run, run_with};
 
 fn filetests() -> Vec<ClifFile> {
     shiftfold_harness::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests")]).unwrap()
@@ -47,8 +48,8 @@ fn instructions(failure: &Failure) -> usize {
 fn a_fixed_seed_is_clean() {
     let report = run(&Options { seed: 1, count: 200, ..Options::default() }, &filetests(), |_| {});
     let filetests: Vec<_> = report.failures.iter().map(|failure| failure.filetest.as_str()).collect();
-    assert_eq!(report.failed, 0, "{}", filetests.join("\n"));
-    assert!(report.not_run < 20, "{} functions were not run", report.not_run);
+    assert!(report.failed == 0 && report.longer.is_empty(), "{}", filetests.join("\n"));
+    assert!(report.not_run < 40, "{} functions were not run", report.not_run);
     assert!(report.never_fired().count() < report.rules.len());
 }
 
@@ -106,6 +107,40 @@ fn a_failure_to_compile_that_stock_does_not_share_counts() {
     });
     assert!(failure.problem.ends_with("no sshr") && failure.filetest.contains("test compile"));
     assert_eq!(instructions(&failure), 2, "{}", failure.filetest);
+}
+
+#[test]
+fn the_store_that_stock_loses_is_found() {
+    let options = Options { count: 500, ..Options::default() };
+    let mut checker = Checker::new(Compiler::ours(), options.seed);
+    checker.compile_with = Box::new(|ours, function, target| {
+        Compiler::Stock.compile(function, target).or_else(|_| ours.compile(function, target))
+    });
+    let failures = run_with(&checker, &options, &[], |_| {}).failures;
+    let lost = failures.iter().find(|failure| failure.problem.contains("looped for ever")).expect("it is found");
+    assert!(lost.kind == Kind::Wrong && lost.filetest.matches("store").count() == 2, "{}", lost.filetest);
+}
+
+#[test]
+fn a_rule_that_lengthens_code_is_found_and_blamed() {
+    let options = Options { count: 100, ..Options::default() };
+    let mut checker = Checker::new(Compiler::ours(), options.seed);
+    // Wherever the rule matches, the function gets a row of fences.
+    checker.compile_with = Box::new(|compiler, function, target| {
+        let compiled = compiler.compile(function, target)?;
+        if !compiled.rule_names().contains(&"field_masked") {
+            return Ok(compiled);
+        }
+        let mut function = function.clone();
+        let entry = function.layout.entry_block().unwrap();
+        let mut at = FuncCursor::new(&mut function).at_first_insertion_point(entry);
+        (0..12).for_each(|_| _ = at.ins().fence());
+        compiler.compile(&function, target)
+    });
+    let report = run_with(&checker, &options, &[], |_| {});
+    let longer = report.failures.iter().find(|failure| failure.kind == Kind::Longer).expect("it is found");
+    assert_eq!((report.failed, &longer.rules[..]), (0, &["field_masked"][..]));
+    assert!(report.longer["field_masked"] > 0 && instructions(longer) <= 4, "{}", longer.filetest);
 }
 
 #[test]

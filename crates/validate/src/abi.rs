@@ -128,6 +128,9 @@ fn stack_slots(function: &Function, compiled: &Compiled) -> Result<Vec<Range<i64
         let Some(frame) = compiled.code().buffer.frame_layout() else {
             return unsupported("the layout of the stack frame is unknown");
         };
+        if data.align_shift > 4 {
+            return unsupported(format!("{slot} is aligned at run time, which is not modelled"));
+        }
         let start = i64::from(frame.stackslots[slot].offset) - i64::from(frame.frame_to_fp_offset) - WORD;
         let end = start + i64::from(data.size);
         if end > -WORD || slots.iter().any(|other| start.max(other.start) < end.min(other.end)) {

@@ -101,6 +101,11 @@ impl Heap {
         at.base == STACK && self.slots.iter().any(|slot| slot.contains(&at.offset))
     }
 
+    /// Whether a slot's address has been taken beyond every slot. CLIF gives such an access no meaning.
+    pub fn has_left_its_slot(&self, at: Location) -> bool {
+        at.base == STACK && !self.is_in_slot(at)
+    }
+
     /// Whether two locations are one address.
     pub fn coincide(&self, a: Location, b: Location) -> Term {
         if a.base == b.base {

@@ -197,6 +197,9 @@ impl Executor<'_> {
         }
         let address = pointer.term + Term::signed(64, offset.into());
         let at = self.heap.locate(address);
+        if at.span(bits).any(|byte| self.heap.has_left_its_slot(byte)) {
+            return unsupported("an access lies outside its stack slot");
+        }
         let faults = self.heap.faults(at, bits, is_store);
         // Its promises hold wherever it may be moved to.
         let promised = self.guard | Term::bool(flags.can_move() && flags.notrap());

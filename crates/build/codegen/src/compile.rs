@@ -57,13 +57,13 @@ fn to_rust(files: &[File], rules: &[Rule], traced: bool) -> Result<String> {
 }
 
 fn options() -> CodegenOptions {
-    // Unoptimized, one function for all of `simplify` has a frame that overflows the stack.
-    let unoptimized = std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0");
+    // One function for all of `simplify` takes rustc half a minute more, and unoptimized its frame overflows the stack.
+    let in_pieces = has_feature("tooling") || std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0");
     CodegenOptions {
         exclude_global_allow_pragmas: true,
         emit_logging: has_feature("trace-log"),
-        split_match_arms: unoptimized || has_feature("isle-split-match"),
-        match_arm_split_threshold: unoptimized.then_some(4),
+        split_match_arms: in_pieces || has_feature("isle-split-match"),
+        match_arm_split_threshold: in_pieces.then_some(4),
         ..CodegenOptions::default()
     }
 }

@@ -106,7 +106,7 @@ fn print_summary(report: &Report, args: &Args) {
         }
     }
     if !report.longer.is_empty() {
-        outln!("{BAD}longer than stock's code:{BAD:#}");
+        outln!("{WARN}longer than stock's code:{WARN:#}");
         report
             .longer
             .iter()
@@ -122,5 +122,5 @@ fn print_summary(report: &Report, args: &Args) {
     let Report { functions, not_run, builds, calls, failed, .. } = *report;
     let style = if failed == 0 { GOOD } else { BAD };
     outln!("{}, {not_run} not run; {builds} builds, {calls} calls", count(functions as usize, "function"));
-    outln!("{style}{failed} failed{style:#}");
+    outln!("{style}{failed} failed{style:#}, {} longer", report.longer.values().sum::<u64>());
 }

@@ -62,8 +62,8 @@ fn a_rule_that_matches_nothing_fails() {
 #[test]
 fn what_has_no_model_is_not_proved() {
     let helper = "(decl pure odd (u64) bool) (extern constructor odd odd)
-        ;; x | k == x
-        (rule uses_it (simplify (bor _ x (iconst_u _ k))) (if-let true (odd k)) x)";
+;; x | k == x
+(rule uses_it (simplify (bor _ x (iconst_u _ k))) (if-let true (odd k)) x)";
     prove_alone(helper).expect(1, &["not proved  uses_it", "`odd` (mine.isle:1)", "no spec"]);
     prove_alone(&format!("{helper}\n(spec (odd k) (provide (= result (= k #x00))))"))
         .expect(1, &["mine.isle:4", "64 bits meet 8"]);

@@ -28,7 +28,9 @@ impl Output {
         if unit == Unit::Opt {
             let optimized = compiler.optimize(function, target)?;
             let precise = optimized.function.to_string();
-            let is_exact = has_one_numbering(&optimized.function, function.dfg.num_values());
+            // `git apply` objects to a line that ends in a space, as a `fence` does.
+            let is_exact =
+                has_one_numbering(&optimized.function, function.dfg.num_values()) && !precise.contains(" \n");
             return Ok(Self { checks: value_checks(&precise), precise, is_exact, matched: optimized.rules });
         }
         let compiled = compiler.compile_with_vcode(function, target)?;

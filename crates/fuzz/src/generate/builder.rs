@@ -249,6 +249,8 @@ impl Builder {
             ResolvedConstraint::Free(set) => {
                 let fits = |ty: Type| match opcode {
                     Opcode::Bitcast => ty.bits() == ctrl.bits(),
+                    // No back end converts from the other widths. Stock misreads them, and we refuse them.
+                    Opcode::Fpromote | Opcode::Fdemote => set.contains(ty) && matches!(ty.bits(), 32 | 64),
                     _ => set.contains(ty) && (!ty.is_vector() || !set.contains(ty.lane_type())),
                 };
                 Some(preferred).filter(|&ty| fits(ty)).or_else(|| self.choose_type(fits))

@@ -162,9 +162,9 @@ fn a_run_line_outranks_agreement() {
 }
 
 #[test]
-fn code_that_never_ends_fails() {
+fn code_that_never_ends_is_right_only_if_its_clif_never_does() {
     let forever = function("()", "jump block1; block1:; jump block1");
-    assert_eq!(compare(&forever, None, None).verdict.status, Status::Failed);
+    assert_eq!(compare(&forever, None, None).verdict.status, Status::Agree);
     let fault = Some(("return", "jump block1\nblock1:\njump block1"));
     assert_eq!(compare(&function("()", "return"), None, fault).verdict.status, Status::Wrong);
     assert_eq!(compare(&function("()", "return"), fault, None).verdict.status, Status::StockFailed);

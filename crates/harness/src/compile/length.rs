@@ -21,9 +21,9 @@ pub struct Length {
 }
 
 impl Length {
-    /// Whether this has at least two instructions more than `other`, and a quarter more work.
+    /// Whether this has at least three instructions more than `other`, and more work by two and by a quarter.
     pub fn clearly_exceeds(self, other: Length) -> bool {
-        self.instructions >= other.instructions + 2 && self.work > other.work && 4 * self.work >= 5 * other.work
+        self.instructions >= other.instructions + 3 && self.work >= other.work + 2 && 4 * self.work >= 5 * other.work
     }
 }
 

@@ -63,12 +63,14 @@ pub(crate) struct Call<'a> {
 }
 
 pub(crate) fn interpret(call: &Call) -> Run {
-    let (mut run, took_address) = Stepper::new(call, 0).run();
-    if took_address && run.end.is_answer() {
-        let (moved, _) = Stepper::new(call, 1).run();
-        if moved.end != run.end || moved.heap.touched != run.heap.touched {
-            run.end = DEPENDS_ON_ADDRESS;
-        }
+    let [first, others @ ..] = stack::SKEWS;
+    let (mut run, took_address) = Stepper::new(call, first).run();
+    let differs = |skew| {
+        let (moved, _) = Stepper::new(call, skew).run();
+        moved.end != run.end || moved.heap.touched != run.heap.touched
+    };
+    if took_address && run.end.is_answer() && others.into_iter().any(differs) {
+        run.end = DEPENDS_ON_ADDRESS;
     }
     run
 }

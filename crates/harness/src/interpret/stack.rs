@@ -10,6 +10,9 @@ use super::End;
 const WINDOW: Range<u64> = 0x1000_0000_0000..0x2000_0000_0000;
 const GAP: u64 = 1 << 16;
 
+/// Where stacks lie. Whatever is added to a slot's address, each bit above its alignment differs between two of them.
+pub(super) const SKEWS: [u64; 3] = [0, 0x0555_5555_5555, 0x0aaa_aaaa_aaaa];
+
 pub(super) struct Stack {
     /// The slots of each live frame.
     frames: Vec<Vec<Range<u64>>>,
@@ -20,10 +23,9 @@ pub(super) struct Stack {
 }
 
 impl Stack {
-    /// Two stacks with different `skew`s share no more of an address than its alignment.
+    /// `skew` is one of [`SKEWS`].
     pub fn new(skew: u64) -> Self {
-        let next = WINDOW.start + skew * 0x07ff_ffff_0000;
-        Stack { frames: Vec::new(), bytes: HashMap::new(), next, skew }
+        Stack { frames: Vec::new(), bytes: HashMap::new(), next: WINDOW.start + skew, skew }
     }
 
     pub fn contains(address: u64) -> bool {
@@ -33,7 +35,7 @@ impl Stack {
     pub fn push(&mut self, function: &Function) {
         let slots = function.sized_stack_slots.values().map(|slot| {
             let align = 1 << slot.align_shift.min(24);
-            let start = (self.next + GAP).next_multiple_of(GAP.max(align)) + self.skew * 255 * align;
+            let start = (self.next + GAP).next_multiple_of(GAP.max(align)) + self.skew % GAP / align * align;
             self.next = start + u64::from(slot.size);
             start..self.next
         });

@@ -84,7 +84,7 @@ impl<'a> Machine<'a> {
     }
 
     fn first_function_address(&self) -> u64 {
-        self.skew * 0x5555_5555
+        self.skew % (1 << 32)
     }
 
     /// Converts between a value and its bytes in memory, either way.

@@ -150,5 +150,23 @@ fn the_bits_of_a_computed_nan_are_not_judged() {
 fn what_the_interpreter_cannot_finish_is_named() {
     let missing = binary("x86_pshufb", (types::I8X16, types::I8X16), 1, 2);
     assert_eq!(missing, End::Unsupported("this `x86_pshufb`".into()));
-    assert_eq!(end("function %f() {\nblock0:\njump block1\nblock1:\njump block1\n}", &[]), End::OutOfFuel);
+    assert_eq!(end("function %f() {\nblock0:\njump block1\nblock1:\njump block1\n}", &[]), End::Endless);
+    let counts = "function %f(i64) {\nblock0(v0: i64):\njump block1(v0)\nblock1(v1: i64):\n\
+                  v2 = iadd v1, v0\njump block1(v2)\n}";
+    assert_eq!(end(counts, &[1]), End::OutOfFuel);
+}
+
+#[test]
+fn no_bit_of_a_slots_address_is_known_above_its_alignment() {
+    let text = "function %f(i64) -> i64 {
+        ss0 = explicit_slot 32, align = 2
+        block0(v0: i64):
+            v1 = stack_addr.i64 ss0+8
+            v2 = band v1, v0
+            return v2
+        }";
+    assert_eq!(end(text, &[1]), returned(0));
+    for bit in 1..40 {
+        assert_eq!(end(text, &[1 << bit]), super::DEPENDS_ON_ADDRESS, "bit {bit}");
+    }
 }

@@ -41,14 +41,13 @@ pub(super) const SHARING: Change = Change {
         Edit::before(
             EGRAPH,
             "let mut cursor = FuncCursor::new(self.func);",
-            "let mut sharing = crate::sharing::Sharing::new(self.func);\n        ",
+            "let mut sharing = crate::sharing::Sharing::new(self.func, self.domtree.cfg_postorder());\n        ",
         ),
         Edit::after(EGRAPH, "rewrite_depth: 0,", "\n                    sharing: &mut sharing,"),
-        Edit::replace(
+        Edit::before(
             EGRAPH,
-            "let inst = NewOrExistingInst::Existing(inst);\n                    ctx.insert_pure_enode(inst);",
-            "let class = ctx.insert_pure_enode(NewOrExistingInst::Existing(inst));\n                    \
-             ctx.sharing.replace(ctx.func.dfg.first_result(inst), class);",
+            "let mut ctx = OptimizeCtx {",
+            "sharing.go_on_to(cursor.func, inst, &value_to_opt_value);\n                ",
         ),
     ],
 };

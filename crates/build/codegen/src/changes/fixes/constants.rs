@@ -13,8 +13,16 @@ pub(super) const EVERY_TYPE: Change = Change {
     reason: "rules that match any type panicked on a constant of f16, f128, or a vector that is not of 128 bits",
     role: fix("cranelift: let the mid-end build constants of every type", &["any_type_*"]),
     edits: &[
-        Edit::replace("prelude_opt.isle", "(rule 2 (iconst_s (ty_vec128 ty) c)", "(rule -1 (iconst_s ty c)"),
-        Edit::replace("prelude_opt.isle", "(rule 2 (iconst_u (ty_vec128 ty) c)", "(rule -1 (iconst_u ty c)"),
+        Edit::replace(
+            "prelude_opt.isle",
+            "(rule 2 (iconst_s (ty_vec128 ty) c)",
+            "(rule -1 (iconst_s ty c)\n    (if-let false (ty_equal ty (lane_type ty)))\n   ",
+        ),
+        Edit::replace(
+            "prelude_opt.isle",
+            "(rule 2 (iconst_u (ty_vec128 ty) c)",
+            "(rule -1 (iconst_u ty c)\n    (if-let false (ty_equal ty (lane_type ty)))\n   ",
+        ),
         Edit::replace("opts/arithmetic.isle", "(rule 1 (cmp_true (ty_vec128 ty))", "(rule -1 (cmp_true ty)"),
         // In a vector, true is not 1.
         Edit::replace("opts/icmp.isle", "7 _ _ _) (subsume (iconst_u ty 1))", "7 _ _ _) (subsume (cmp_true ty))"),

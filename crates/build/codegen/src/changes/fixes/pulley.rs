@@ -28,21 +28,27 @@ pub(super) const WIDE_ACCESSES: Change = Change {
             "src @ (value_type $I128) addr offset))",
             "(pulley_xstore addrp8 lo $I64 flags)))",
             "src @ (value_type $I128) addr offset))
-  (if-let second (i32_checked_add offset 8))
   (let ((order Endianness (endianness flags))
         (words ValueRegs (swap_if_big order (value_regs_get src 0) (value_regs_get src 1)))
         (_ InstOutput (side_effect (store_word order (value_regs_get words 0) addr offset flags))))
-    (side_effect (store_word order (value_regs_get words 1) addr second flags))))
+    (side_effect (store_next_word order (value_regs_get words 1) addr offset flags))))
 
-(decl store_word (Endianness XReg Value Offset32 MemFlagsData) SideEffectNoResult)
-(rule (store_word _ word addr offset flags)
-  (pulley_xstore (amode addr offset) word $I64 flags))
-(rule 1 (store_word (Endianness.Little) word addr offset flags)
+(decl store_next_word (Endianness XReg XReg i32 MemFlagsData) SideEffectNoResult)
+(rule 1 (store_next_word order word base offset flags)
+  (if-let next (i32_checked_add offset 8))
+  (store_word order word base next flags))
+(rule (store_next_word order word base offset flags)
+  (store_word order word (pulley_xadd64_u8 base 8) offset flags))
+
+(decl store_word (Endianness XReg XReg i32 MemFlagsData) SideEffectNoResult)
+(rule (store_word _ word base offset flags)
+  (pulley_xstore (Amode.RegOffset base offset) word $I64 flags))
+(rule 1 (store_word (Endianness.Little) word base offset flags)
   (if-let trap (memflags_trapping flags))
-  (pulley_xstore64le_z (addrz addr offset) word trap))
-(rule 1 (store_word (Endianness.Big) word addr offset flags)
+  (pulley_xstore64le_z (AddrZ.Base base offset) word trap))
+(rule 1 (store_word (Endianness.Big) word base offset flags)
   (if-let trap (memflags_trapping flags))
-  (pulley_xstore64be_z (addrz addr offset) word trap))",
+  (pulley_xstore64be_z (AddrZ.Base base offset) word trap))",
         ),
     ],
 };
