@@ -6,32 +6,17 @@
 
 include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
 
-mod amount_sums;
-mod byte_provenance;
-mod classes;
-mod costs;
-mod dead_stores;
+mod analysis;
+mod embedding;
 mod glue;
-#[cfg(feature = "tooling")]
-#[doc(hidden)]
-pub mod helper_calls;
-mod known_bits;
-mod lowering;
-mod memory;
-mod operand_orders;
-mod reciprocals;
-mod reported_flags;
-mod sharing;
-mod slot_alignment;
-#[cfg(feature = "x86")]
-mod sole_users;
+mod passes;
+#[cfg(not(feature = "without-speedups"))]
 mod speedups;
 #[cfg(feature = "tooling")]
 #[doc(hidden)]
 pub mod tooling;
-mod tuning;
 
-pub use tuning::{host_tunings, tune_for_host};
+pub use embedding::tuning::{host_tunings, tune_for_host};
 
 /// The version of shiftfold. Stock Cranelift has no such constant.
 ///

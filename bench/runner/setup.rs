@@ -4,9 +4,9 @@ use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
-use std::{env, fs, thread};
+use std::{env, fs};
 
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde::de::DeserializeOwned;
 use wasmtime::error::Context;
 use wasmtime::{Result, ensure};
@@ -64,7 +64,7 @@ impl Setup {
             field("model name"),
             field("cpu family"),
             field("model"),
-            cores(),
+            rayon::current_num_threads(),
             wasmtime.context("the lock file has no Wasmtime")?,
             clang.trim(),
             rustc.split(' ').nth(1).unwrap_or("unknown"),
@@ -105,23 +105,9 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(done.stdout)?)
 }
 
-fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
-}
-
 /// Starts the jobs in order, on all cores, and gives their results in order.
 pub fn in_parallel<J: Sync, T: Send>(jobs: &[J], work: impl Fn(&J) -> Result<T> + Sync) -> Result<Vec<T>> {
-    let mut results: Vec<Option<Result<T>>> = jobs.iter().map(|_| None).collect();
-    let queue = Mutex::new(jobs.iter().zip(&mut results));
-    let next = || queue.lock().expect("no job runs under the lock").next();
-    thread::scope(|scope| {
-        for _ in 0..cores() {
-            scope.spawn(|| {
-                while let Some((job, result)) = next() {
-                    *result = Some(work(job));
-                }
-            });
-        }
-    });
-    results.into_iter().flatten().collect()
+    let mut results: Vec<_> = jobs.iter().enumerate().par_bridge().map(|(index, job)| (index, work(job))).collect();
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -1,8 +1,8 @@
 //! Turns the results of analyses into the types that `isle/opt/` declares.
 
-use crate::byte_provenance::Plan;
+use crate::analysis::byte_provenance::Plan;
+use crate::analysis::reciprocals::{Bound, Reciprocal};
 use crate::opts::generated_code;
-use crate::reciprocals::{Bound, Reciprocal};
 
 impl From<Plan> for generated_code::ByteMove {
     fn from(Plan { source, window, reversed, shift, amount, mask }: Plan) -> Self {

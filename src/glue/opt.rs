@@ -24,7 +24,7 @@ macro_rules! opt_methods {
         }
 
         fn may_be_field(&mut self, class: Value) -> bool {
-            $crate::classes::may_be_field(&self.ctx.func.dfg, class)
+            crate::analysis::moves::may_be_field(&self.ctx.func.dfg, class)
         }
 
         fn right_shift_op(&mut self, op: &Opcode) -> Option<Opcode> {
@@ -55,32 +55,24 @@ macro_rules! opt_methods {
         fn reversal_op(&mut self, op: &Opcode) -> Option<Opcode> {
             matches!(op, Opcode::Bswap | Opcode::Bitrev).then_some(*op)
         }
-        fn equality_cc(&mut self, cc: &IntCC) -> Option<IntCC> {
-            matches!(cc, IntCC::Equal | IntCC::NotEqual).then_some(*cc)
-        }
 
-        fn sum_of_amounts(&mut self, ty: Type, x: Value, y: Value) -> Option<u64> {
-            $crate::amount_sums::Amounts::new(&self.ctx.func.dfg, self.ctx.known_bits, ty.lane_bits()).sum(x, y)
-        }
-        fn difference_of_amounts(&mut self, ty: Type, x: Value, y: Value) -> Option<u64> {
-            $crate::amount_sums::Amounts::new(&self.ctx.func.dfg, self.ctx.known_bits, ty.lane_bits()).difference(x, y)
-        }
         fn amount_steps(&mut self, ty: Type, x: Value) -> u64 {
-            $crate::amount_sums::Amounts::new(&self.ctx.func.dfg, self.ctx.known_bits, ty.lane_bits()).steps(x)
+            let (dfg, known) = crate::glue::Analyses::parts(self);
+            crate::analysis::amount_sums::Amounts::new(dfg, known, ty.lane_bits()).steps(x)
         }
 
         fn traced_bytes(&mut self, x: Value, _: Value) -> Option<generated_code::ByteMove> {
-            $crate::byte_provenance::plan_value(&self.ctx.func.dfg, self.ctx.known_bits, self.ctx.costs, x)
+            crate::analysis::byte_provenance::plan_value(&self.ctx.func.dfg, self.ctx.known_bits, self.ctx.costs, x)
                 .map(Into::into)
         }
         fn joined_bytes(&mut self, _: &Opcode, x: Value, y: Value) -> Option<generated_code::ByteMove> {
-            $crate::byte_provenance::plan_join(&self.ctx.func.dfg, self.ctx.known_bits, self.ctx.costs, x, y)
+            crate::analysis::byte_provenance::plan_join(&self.ctx.func.dfg, self.ctx.known_bits, self.ctx.costs, x, y)
                 .map(Into::into)
         }
 
         fn short_reciprocal(&mut self, x: Value, divisor: u64) -> Option<generated_code::Reciprocal> {
             let (width, max) = (self.value_type(x).bits(), generated_code::constructor_possible_bits(self, x));
-            $crate::reciprocals::Reciprocal::shorter(width, divisor, max).map(Into::into)
+            crate::analysis::reciprocals::Reciprocal::shorter(width, divisor, max).map(Into::into)
         }
         fn bound_on_factor(
             &mut self,
@@ -90,12 +82,13 @@ macro_rules! opt_methods {
             copies: i64,
             c: i64,
         ) -> Option<generated_code::Bound> {
-            $crate::reciprocals::Bound::of_product(ty.bits(), m, copies, c).map(Into::into)
+            crate::analysis::reciprocals::Bound::of_product(ty.bits(), m, copies, c).map(Into::into)
         }
 
-        type either_order_returns = generated_code::ContextIterWrapper<$crate::operand_orders::OperandOrders, Self>;
+        type either_order_returns =
+            generated_code::ContextIterWrapper<crate::analysis::operand_orders::OperandOrders, Self>;
         fn either_order(&mut self, &[x, y]: &ValueArray2, returns: &mut Self::either_order_returns) {
-            **returns = $crate::operand_orders::OperandOrders::of(x, y);
+            **returns = crate::analysis::operand_orders::OperandOrders::of(x, y);
         }
     };
 }

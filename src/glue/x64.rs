@@ -16,7 +16,7 @@ macro_rules! x64_methods {
         }
 
         fn can_read_high_bytes(&mut self) -> bool {
-            self.backend.flags.regalloc_algorithm() == $crate::settings::RegallocAlgorithm::Backtracking
+            self.backend.flags.regalloc_algorithm() == crate::settings::RegallocAlgorithm::Backtracking
         }
 
         fn has_fast_bextr(&mut self) -> bool {
@@ -32,14 +32,6 @@ macro_rules! x64_methods {
         }
         fn amount_bits_read(&mut self, amount: Value) -> u64 {
             self.lower_ctx.state.amount_uses.bits_read(self.lower_ctx.f, amount).into()
-        }
-        fn sum_of_amounts(&mut self, ty: Type, n: Value, m: Value) -> Option<u64> {
-            $crate::amount_sums::Amounts::new(&self.lower_ctx.f.dfg, &mut self.lower_ctx.known_bits, ty.bits())
-                .sum(n, m)
-        }
-        fn difference_of_amounts(&mut self, ty: Type, n: Value, m: Value) -> Option<u64> {
-            $crate::amount_sums::Amounts::new(&self.lower_ctx.f.dfg, &mut self.lower_ctx.known_bits, ty.bits())
-                .difference(n, m)
         }
         fn first_of_twins(&mut self, inst: Inst) -> Option<Inst> {
             self.lower_ctx.state.twin_products.of(self.lower_ctx.f, inst).map(|twins| twins.first)

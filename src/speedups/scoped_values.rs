@@ -63,9 +63,9 @@ impl<K: EntityRef + ReservedValue, V: Copy> ScopedValues<K, V> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::analysis::testing::StdRng;
     use crate::ir::Value;
     use crate::scoped_hash_map::ScopedHashMap;
-    use rand::{Rng, SeedableRng, rngs::StdRng};
 
     #[test]
     fn it_answers_as_cranelifts_map_does() {

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use shiftfold_harness::internals::{Compiler, DEFAULT_TIMEOUT};
-use shiftfold_harness::{Cpu, OptLevel, RuleSet, TargetOptions};
+use shiftfold_core::{Compiler, Cpu, DEFAULT_TIMEOUT, OptLevel, RuleSet, TargetOptions};
 
 #[derive(clap::Args)]
 pub struct TargetArgs {

@@ -36,18 +36,16 @@ pub(crate) struct Base {
 impl Base {
     /// Cranelift's own crates. The rest wait for [`Self::add_embedders`], since few patches need them.
     pub fn open(checkout: Option<&Path>) -> Result<Self> {
-        if let Some(root) = checkout {
-            ensure!(root.is_dir(), "{} is not a folder", root.display());
-            for folder in [CODEGEN, CODEGEN_META, ASSEMBLER, ASSEMBLER_META] {
+        let mut base = Self { files: Files::new(), checkout: checkout.map(Path::to_owned) };
+        for folder in [CODEGEN, CODEGEN_META, ASSEMBLER, ASSEMBLER_META] {
+            if let Some(root) = checkout {
+                ensure!(root.is_dir(), "{} is not a folder", root.display());
                 ensure!(
                     root.join(folder).join("src/lib.rs").is_file(),
                     "{} is not the root of a Wasmtime checkout: it has no {folder}/src/lib.rs",
                     root.display()
                 );
             }
-        }
-        let mut base = Self { files: Files::new(), checkout: checkout.map(Path::to_owned) };
-        for folder in [CODEGEN, CODEGEN_META, ASSEMBLER, ASSEMBLER_META] {
             let source = Source::read(&base.locate(folder)?.join("src"), &["rs", "isle"])?;
             base.files.extend(source.files.into_iter().map(|(name, text)| (format!("{folder}/src/{name}"), text)));
         }
@@ -76,6 +74,16 @@ impl Base {
     /// Empty if there is no such file.
     pub fn text(&self, path: &str) -> &str {
         self.files.get(path).map_or("", String::as_str)
+    }
+
+    /// The text of a file once `changed`, which holds what differs from this base, is applied.
+    pub fn text_in<'a>(&'a self, changed: &'a Files, path: &str) -> &'a str {
+        changed.get(path).map_or(self.text(path), String::as_str)
+    }
+
+    /// The same, to edit.
+    pub fn open_in<'a>(&self, changed: &'a mut Files, path: &str) -> &'a mut String {
+        changed.entry(path.to_owned()).or_insert_with(|| self.text(path).to_owned())
     }
 
     fn locate(&self, folder: &str) -> Result<PathBuf> {

@@ -58,7 +58,7 @@ impl RealChange {
         let has_the_rest = base.is_checkout() && plain.all(|edit| self.has(edit, base));
         for edit in self.change.edits.iter().filter(|edit| is_table(edit) || !has_the_rest) {
             let path = self.path(edit);
-            let old = files.get(&path).map_or(base.text(&path), String::as_str);
+            let old = base.text_in(files, &path);
             let is_new = |row: &str| instruction(row).is_some_and(|term| is_used(&term)) && !old.contains(row);
             if is_table(edit) && !edit.text.lines().any(is_new) {
                 continue;

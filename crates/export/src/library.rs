@@ -36,6 +36,8 @@ pub(crate) struct Library {
     pub changes: Vec<RealChange>,
     /// The form of each of [`RULES`].
     rules: Vec<usize>,
+    /// The module that matches each fold for which a rule only stands.
+    matchers: HashMap<&'static str, usize>,
     unportable: HashSet<String>,
     /// The fields that changes add to upstream's structures, each with the module of its type.
     fields: Vec<(&'static str, &'static str)>,
@@ -44,27 +46,25 @@ pub(crate) struct Library {
 
 impl Library {
     pub fn read(base: &Base) -> Result<Self> {
-        // Upstream has a helper for a zero, which builds the same nodes.
-        let files = Vec::from_iter(
-            sources::files("isle/").map(|(path, text)| (path, text.replace("(constant ty 0)", "(all_zero ty)"))),
-        );
-        let (ours, upstream) = (Forms::read(files.iter().map(|(path, text)| (*path, &**text))), Forms::of_base(base));
+        let (ours, upstream) = (Forms::read(sources::files("isle/")), Forms::of_base(base));
         let named: HashMap<_, _> = ours.all.iter().zip(0..).map(|(form, index)| (form.rule_name(), index)).collect();
         let form_of = |name| named.get(&Some(name)).copied().with_context(|| format!("cannot find the rule `{name}`"));
-        let changes = changes::read();
+        let (changes, modules) = (changes::read(), modules::read()?);
+        let matcher = |name| Some((name, modules.iter().position(|module| module.applies(name))?));
         let field = |line: &'static str| {
             let (name, ty) = line.trim_start().strip_prefix("pub(crate) ")?.split_once(": ")?;
-            Some((name, words(ty.split_once("crate::")?.1).next()?))
+            Some((name, words(ty.split_once("crate::")?.1).nth(1)?))
         };
         Ok(Self {
             rules: RULES.iter().map(|rule| form_of(rule.name)).collect::<Result<_>>()?,
             unportable: ours.unportable(&upstream),
             fields: changes.iter().flat_map(RealChange::code).filter_map(field).collect(),
-            modules: modules::read()?,
+            matchers: RULES.iter().filter_map(|rule| matcher(rule.name)).collect(),
             glue: glue::read()?,
             known_needs: RefCell::default(),
             ours,
             upstream,
+            modules,
             changes,
         })
     }
@@ -84,12 +84,12 @@ impl Library {
 
     /// The module that matches the fold for which the rule `name` only stands.
     pub fn matcher(&self, name: &str) -> Option<usize> {
-        self.modules.iter().position(|module| module.strings.contains(name))
+        self.matchers.get(name).copied()
     }
 
     /// The rules that stand for the folds of a module.
     pub fn folds_of(&self, module: usize) -> Vec<usize> {
-        (0..RULES.len()).filter(|&rule| self.modules[module].strings.contains(RULES[rule].name)).collect()
+        (0..RULES.len()).filter(|&rule| self.matcher(RULES[rule].name) == Some(module)).collect()
     }
 
     /// Whether a module is a patch by itself. One that only other modules use goes with the first of them.
@@ -179,7 +179,7 @@ impl Library {
         let accessed = Vec::from_iter(tokens.windows(2).filter(|pair| pair[0] == ".").map(|pair| pair[1].as_str()));
         let through_fields =
             self.fields.iter().filter(|(field, _)| accessed.contains(field)).map(|(_, module)| *module);
-        let mut needs = self.modules_named(children("crate", tokens).into_iter().chain(through_fields));
+        let mut needs = self.modules_named(modules::named_in(tokens).into_iter().chain(through_fields));
         needs.extend(self.changes_for(tokens.iter().map(String::as_str)));
 
         let items =
@@ -210,7 +210,7 @@ impl Library {
     /// A module comes whole, with its hooks and with every ISLE term that asks it, so none of it is dead code.
     fn needs_of_module(&self, index: usize) -> Vec<Piece> {
         let module = &self.modules[index];
-        let mut needs = self.modules_named(module.siblings.iter().map(String::as_str));
+        let mut needs = self.modules_named(modules::named_in(&module.tokens).into_iter());
         let hooks =
             self.changes.iter().zip(0..).filter(|(change, _)| change.triggers().contains(&module.name.as_str()));
         needs.extend(hooks.map(|(_, change)| Piece::Change(change)));
@@ -219,7 +219,7 @@ impl Library {
         let mut pending = needs.clone();
         while let Some(piece) = pending.pop() {
             if let (true, Piece::Module(other)) = (within.insert(piece), piece) {
-                pending.extend(self.modules_named(self.modules[other].siblings.iter().map(String::as_str)));
+                pending.extend(self.modules_named(modules::named_in(&self.modules[other].tokens).into_iter()));
             }
         }
         for (glue, item) in self.glue.iter().enumerate() {
@@ -244,7 +244,7 @@ impl Library {
 
     fn needs_of_change(&self, change: &RealChange) -> Vec<Piece> {
         let paths = change.code().filter(|_| change.folder == CODEGEN).flat_map(|line| line.split("crate::").skip(1));
-        let mut needs = self.modules_named(paths.filter_map(|path| words(path).next()));
+        let mut needs = self.modules_named(paths.filter_map(|path| words(path).nth(1)));
         // A fix that mentions an instruction needs no other fix to that instruction.
         let is_groundwork = |piece: &Piece| matches!(piece, Piece::Change(at) if self.changes[*at].title().is_none());
         needs.extend(self.changes_for(change.words()).into_iter().filter(is_groundwork));

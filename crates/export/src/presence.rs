@@ -70,7 +70,7 @@ impl Presence {
             if let Some(module) =
                 library.matcher(rule.name).filter(|&module| self.pieces.contains(&Piece::Module(module)))
             {
-                self.rules.insert(index, in_codegen(&library.modules[module].name));
+                self.rules.insert(index, in_codegen(library.modules[module].root().0));
                 continue;
             }
             let form = &ours.all[form];
@@ -118,12 +118,11 @@ fn status(piece: Piece, base: &Base, library: &Library, published: &Forms) -> Re
         }
         Piece::Module(index) => {
             let module = &library.modules[index];
-            let roots = [".rs", "/mod.rs"].map(|end| base.text(&in_codegen(&(module.name.clone() + end)))).concat();
-            match module.summary.first() {
-                Some(line) if !roots.is_empty() && !roots.contains(line) => {
-                    Err(format!("the checkout has another module named `{}`", module.name))
-                }
-                _ => Ok(!roots.is_empty()),
+            let (path, ours) = module.root();
+            match base.text(&in_codegen(path)) {
+                "" => Ok(false),
+                theirs if theirs.lines().next() == ours.lines().next() => Ok(true),
+                _ => Err(format!("the checkout has another module named `{}`", module.name)),
             }
         }
         Piece::Change(index) => {

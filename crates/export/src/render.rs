@@ -12,7 +12,7 @@ use crate::isle::check::{self, Shadow};
 use crate::isle::placement::{home_of_family, home_of_helper, written};
 use crate::isle::{Form, Unit};
 use crate::library::{Library, Piece};
-use crate::rust::glue;
+use crate::rust::{glue, modules};
 use crate::settings;
 
 pub(crate) struct Renderer<'a> {
@@ -88,7 +88,7 @@ impl<'a> Renderer<'a> {
             let is_first = !shares_comment(&index.wrapping_sub(1));
             let all_go = (index..).take_while(shares_comment).all(|other| gone.contains(&other));
             let start = form.comment.as_ref().filter(|_| is_first && all_go).map_or(form.bytes.start, |(at, _)| *at);
-            let text = self.open(files, &form.file);
+            let text = self.base.open_in(files, &form.file);
             let leaves_gap = text[..start].ends_with("\n\n") && text[form.bytes.end..].starts_with("\n\n");
             text.replace_range(start..text.len().min(form.bytes.end + 1 + usize::from(leaves_gap)), "");
         }
@@ -116,7 +116,7 @@ impl<'a> Renderer<'a> {
             forms.sort_by_cached_key(|form| (arrivals.iter().position(|file| *file == form.file), form.bytes.start));
             let is_home =
                 |form: &Form| self.families.get(&form.file).map_or(!home.contains("/spec/"), |own| *own == home);
-            let text = self.open(files, &home);
+            let text = self.base.open_in(files, &home);
             *text = format!("{}\n", text.trim_end());
             // Upstream adds its mid-end rules at the end of a file, and a patch that ends there too would not apply.
             let last_rule = text.rfind("\n\n;; ").filter(|_| home.contains("/opts/"));
@@ -139,7 +139,7 @@ impl<'a> Renderer<'a> {
                 _ => continue,
             };
             let path = context_file(unit).replace(".rs", "/generated_code.rs");
-            let text = self.open(files, &path);
+            let text = self.base.open_in(files, &path);
             if !text.contains(lint) {
                 let at = text.find("\ninclude!(").with_context(|| format!("{path} has no `include!`"))?;
                 text.insert_str(at, &format!("#![allow({lint}, reason = \"generated code\")]\n"));
@@ -154,11 +154,16 @@ impl<'a> Renderer<'a> {
             match piece {
                 Piece::Module(index) => {
                     let module = &self.library.modules[index];
-                    files.extend(module.files.iter().map(|(path, text)| (in_codegen(path), text.clone())));
-                    if self.library.awaits_users(index, pieces) {
-                        declarations += "#[allow(dead_code, reason = \"later changes use the rest of it\")]\n";
+                    files.extend(module.files.iter().map(|&(path, text)| (in_codegen(path), text.to_owned())));
+                    let root = self.base.open_in(files, &in_codegen(&format!("{}/mod.rs", module.folder)));
+                    if root.is_empty() {
+                        *root += modules::heading_of(module.folder);
+                        declarations += &format!("mod {};\n", module.folder);
                     }
-                    declarations += &format!("{}\n", module.declaration);
+                    if self.library.awaits_users(index, pieces) {
+                        *root += "#[allow(dead_code, reason = \"later changes use the rest of it\")]\n";
+                    }
+                    *root += &format!("{}\n", module.declaration);
                 }
                 Piece::Glue(index, Unit::All) => {
                     imports.extend(self.library.glue[index].imports.iter().map(|line| format!("{line}\n")));
@@ -166,7 +171,7 @@ impl<'a> Renderer<'a> {
                 }
                 Piece::Glue(index, unit) => {
                     let path = context_file(unit);
-                    let text = self.open(files, &path);
+                    let text = self.base.open_in(files, &path);
                     let opening =
                         text.lines().find(|line| line.starts_with("impl") && line.contains("Context for IsleContext"));
                     let end =
@@ -178,7 +183,7 @@ impl<'a> Renderer<'a> {
             }
         }
         if !items.is_empty() {
-            let text = self.open(files, &in_codegen(&format!("{}.rs", glue::MODULE)));
+            let text = self.base.open_in(files, &in_codegen(&format!("{}.rs", glue::MODULE)));
             if text.is_empty() {
                 *text = "//! What joins the analyses to the code that ISLE generates.\n\n".to_owned();
                 declarations += &format!("mod {};\n", glue::MODULE);
@@ -189,14 +194,10 @@ impl<'a> Renderer<'a> {
         }
         if !declarations.is_empty() {
             // rustfmt sorts them in among the private modules.
-            let text = self.open(files, &in_codegen("lib.rs"));
+            let text = self.base.open_in(files, &in_codegen("lib.rs"));
             let at = text.find("\nmod opts;\n").context("the lib.rs of cranelift-codegen has no `mod opts;`")?;
             text.insert_str(at + 1, &declarations);
         }
         Ok(())
-    }
-
-    fn open<'f>(&self, files: &'f mut Files, path: &str) -> &'f mut String {
-        files.entry(path.to_owned()).or_insert_with(|| self.base.text(path).to_owned())
     }
 }

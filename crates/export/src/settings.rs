@@ -24,7 +24,7 @@ impl Setting {
     pub fn apply(&self, base: &Base, files: &mut Files) -> Result<()> {
         let (name, feature) = (self.name, self.name.trim_start_matches("has_"));
         let mut insert = |path: String, anchor: &str, text: String| {
-            let old = files.get(&path).map_or(base.text(&path), String::as_str);
+            let old = base.text_in(files, &path);
             // A checkout may be sparse.
             if base.is_checkout() && old.is_empty() {
                 return Ok(());

@@ -16,6 +16,7 @@ pub(crate) fn changes() -> impl Iterator<Item = (&'static str, &'static Change)>
     let lists = [
         (CODEGEN, codegen::fixes::ALL),
         (CODEGEN, codegen::ALL),
+        (CODEGEN, codegen::speedups::ALL),
         (CODEGEN_META, codegen_meta::ALL),
         (ASSEMBLER, assembler::ALL),
         (ASSEMBLER_META, assembler_meta::ALL),

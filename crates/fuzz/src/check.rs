@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
-use shiftfold_harness::compare::internals::{Replay, Trials};
-use shiftfold_harness::compare::{Mismatch, Status};
-use shiftfold_harness::internals::{CompileError, Compiled, Compiler, Program, RunLine};
-use shiftfold_harness::{OptLevel, Target};
+use shiftfold_core::compare::{Mismatch, Replay, Status, Trials};
+use shiftfold_core::{CompileError, Compiled, Compiler, OptLevel, Program, RunLine, Target};
 
 use crate::longer::Longer;
 use crate::targets::{self, Targets};
@@ -88,6 +86,12 @@ impl Checker {
         (self.compile_with)(&self.compiler, function, target)
     }
 
+    /// Compiles with the rules at the indexes `off` switched off too.
+    pub(crate) fn compile_without(&self, off: &[usize], function: &Function, target: &Target) -> Option<Compiled> {
+        let Compiler::Shiftfold(rules) = &self.compiler else { return None };
+        (self.compile_with)(&Compiler::Shiftfold(rules.without(off)), function, target).ok()
+    }
+
     /// Checks each case, in one sandbox.
     pub fn check(&self, cases: &[Case]) -> Vec<Checked> {
         let mut results: Vec<Checked> = cases.iter().map(|_| Checked::default()).collect();
@@ -119,7 +123,8 @@ impl Checker {
         let (before, after) = (bytes_read(function), bytes_read(&compiled.optimized));
         let fault = match after > before {
             true => Some(Fault::ReadsMore(before, after)),
-            false => self.longer(function, target, &compiled).map(Fault::Longer),
+            false => Longer::find(function, target, &compiled, &|off| self.compile_without(off, function, target))
+                .map(Fault::Longer),
         };
         (Some(compiled), fault)
     }

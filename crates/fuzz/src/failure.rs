@@ -3,9 +3,8 @@
 use std::mem::discriminant;
 
 use cranelift_codegen::ir::{Function, Opcode};
-use shiftfold_harness::compare::internals::Trials;
-use shiftfold_harness::internals::{Compiler, RULES};
-use shiftfold_harness::{ClifFile, Target};
+use shiftfold_core::compare::Trials;
+use shiftfold_core::{ClifFile, Compiler, RULES, Target};
 
 use crate::check::{Case, Checker, Fault, INPUTS, bytes_read};
 use crate::program::{Node, Program};

@@ -25,8 +25,7 @@ mod tests;
 
 use std::collections::{BTreeMap, HashMap};
 
-use shiftfold_harness::ClifFile;
-use shiftfold_harness::internals::{Compiler, RULES, parallel_for_each, parallel_map};
+use shiftfold_core::{ClifFile, Compiler, RULES, parallel_for_each, parallel_map};
 
 use self::check::{Case, Checked, Checker, Fault, INPUTS};
 pub use self::failure::{Failure, Kind};
@@ -88,6 +87,12 @@ pub struct Report {
 /// Fuzzes on all cores, varying the functions of `corpus` among others. `progress` sees the report so far.
 pub fn run(options: &Options, corpus: &[ClifFile], progress: impl FnMut(&Report)) -> Report {
     run_with(&Checker::new(options.compiler.clone(), options.seed), options, corpus, progress)
+}
+
+/// The functions that a run with this seed and no corpus checks, each in a file with those that it calls.
+pub fn functions(seed: u64) -> impl Iterator<Item = ClifFile> {
+    let generator = Generator::new([]);
+    (0..).map(move |number| failure::parse(&generator.function(seed, number).to_clif()))
 }
 
 fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progress: impl FnMut(&Report)) -> Report {

@@ -1,10 +1,10 @@
 //! Finds code that our rules make clearly longer than stock's, and the rule to blame.
 
 use cranelift_codegen::ir::Function;
-use shiftfold_harness::Target;
-use shiftfold_harness::internals::{Compiled, Compiler, Length, RULES};
+use shiftfold_core::{Compiled, Compiler, Length, RULES, Target};
 
-use crate::check::Checker;
+/// Compiles one function with the rules at some indexes off.
+type Without<'a> = dyn Fn(&[usize]) -> Option<Compiled> + 'a;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Longer {
@@ -18,11 +18,9 @@ impl Longer {
     pub fn rule(&self) -> &'static str {
         RULES[self.blamed].name
     }
-}
 
-impl Checker {
-    /// `compiled` is what the compiler under test made of `function`.
-    pub(crate) fn longer(&self, function: &Function, target: &Target, compiled: &Compiled) -> Option<Longer> {
+    /// `compiled` is what the compiler under test made of `function`, and `without` compiles it with some rules off.
+    pub fn find(function: &Function, target: &Target, compiled: &Compiled, without: &Without) -> Option<Longer> {
         if compiled.rules.is_empty() {
             return None;
         }
@@ -32,30 +30,23 @@ impl Checker {
             return None;
         }
         // With no rule on, what is left is a fix to stock, such as a store that it should have kept.
-        let without = |off: &[usize]| self.compile_without(off, function, target).map(|compiled| compiled.length());
-        without(&Vec::from_iter(0..RULES.len())).filter(|&bare| ours.work > bare.work)?;
+        let length = |off: &[usize]| without(off).map(|compiled| compiled.length());
+        length(&Vec::from_iter(0..RULES.len())).filter(|&bare| ours.work > bare.work)?;
 
-        let work_without = |off: &[usize]| without(off).map(|length| length.work).filter(|&work| work < ours.work);
+        let work_without = |off: &[usize]| length(off).map(|length| length.work).filter(|&work| work < ours.work);
         let singly = compiled.rules.iter().filter_map(|&rule| Some((work_without(&[rule])?, rule))).min();
-        let blamed = singly.map(|(_, rule)| rule).or_else(|| self.last_of_several(function, target, ours))?;
+        let blamed = singly.map(|(_, rule)| rule).or_else(|| Self::last_of_several(ours, without))?;
         Some(Longer { stock, ours, blamed })
     }
 
     /// Where rules stand in for one another, switches off one match after another until the code is shorter.
-    fn last_of_several(&self, function: &Function, target: &Target, ours: Length) -> Option<usize> {
+    fn last_of_several(ours: Length, without: &Without) -> Option<usize> {
         let mut off = Vec::new();
         loop {
-            let compiled = self.compile_without(&off, function, target);
-            match compiled.filter(|compiled| compiled.length().work >= ours.work) {
+            match without(&off).filter(|compiled| compiled.length().work >= ours.work) {
                 Some(compiled) => off.push(*compiled.rules.first()?),
                 None => return off.pop(),
             }
         }
-    }
-
-    /// Compiles with the rules at the indexes `off` switched off too.
-    pub(crate) fn compile_without(&self, off: &[usize], function: &Function, target: &Target) -> Option<Compiled> {
-        let Compiler::Shiftfold(rules) = &self.compiler else { return None };
-        (self.compile_with)(&Compiler::Shiftfold(rules.without(off)), function, target).ok()
     }
 }

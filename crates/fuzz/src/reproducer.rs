@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, Signature};
-use shiftfold_harness::Target;
-use shiftfold_harness::compare::internals::{Replay, show_bits};
+use shiftfold_core::Target;
+use shiftfold_core::compare::{Replay, show_bits};
 
 use crate::print::{NAME, list};
 

@@ -1,6 +1,6 @@
 //! The targets, and which of them each function is compiled for.
 
-use shiftfold_harness::Target;
+use shiftfold_core::Target;
 
 use crate::program::Program;
 

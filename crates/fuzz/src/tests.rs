@@ -3,15 +3,14 @@ use std::path::Path;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{Function, InstBuilder, InstructionData, Opcode, types};
 use cranelift_codegen::settings;
-use shiftfold_harness::ClifFile;
-use shiftfold_harness::internals::{CompileError, Compiler};
+use shiftfold_core::{ClifFile, CompileError, Compiler};
 
 use crate::check::Checker;
 use crate::generate::Generator;
 use crate::{Failure, Kind, Options, failure, run, run_with};
 
 fn filetests() -> Vec<ClifFile> {
-    shiftfold_harness::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests")]).unwrap()
+    shiftfold_core::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests")]).unwrap()
 }
 
 /// Fuzzes a compiler that first applies `sabotage` to each instruction, and returns the smallest failure.

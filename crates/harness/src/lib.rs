@@ -8,39 +8,18 @@
 #![doc = include_str!("../examples/frontend.rs")]
 //! ```
 //!
-//! What these pages show follows semantic versioning. Hidden items serve shiftfold's own tools, and may
-//! change in any release.
+//! What these pages show follows semantic versioning.
 
-#![warn(missing_docs)]
+pub use shiftfold_core::cranelift_codegen;
+#[doc(inline)]
+pub use shiftfold_core::{
+    ClifFile, Cpu, InputError, OptLevel, RuleSet, Target, TargetError, TargetOptions, UnknownRule, load,
+};
 
-mod compile;
-mod execute;
-mod input;
-mod interpret;
-mod panic;
-mod parallel;
-mod target;
-
-pub mod compare;
-#[doc(hidden)]
-pub mod filetest;
-
-pub use compile::{RuleSet, UnknownRule};
-pub use cranelift_codegen;
-pub use cranelift_codegen::settings::OptLevel;
-pub use input::{ClifFile, InputError, load};
-use internals::*;
-pub use target::{Cpu, Target, TargetError, TargetOptions};
-
-/// What shiftfold's own tools build on. Not a stable interface.
-#[doc(hidden)]
-pub mod internals {
-    pub use shiftfold::tooling::{RULES, Rule};
-
-    pub use crate::compile::{CompileError, Compiled, Compiler, Length, Optimized};
-    pub use crate::execute::{DEFAULT_TIMEOUT, Outcome, Program, Sandbox, sandbox, show_values};
-    pub use crate::filetest;
-    pub use crate::input::{ClifFunction, Expected, RunLine, find_files, parse_arguments};
-    pub use crate::panic::catch_panic;
-    pub use crate::parallel::{parallel_for_each, parallel_map};
+/// A function before and after: compiled by both compilers, run, and judged against Cranelift's interpreter.
+pub mod compare {
+    #[doc(inline)]
+    pub use shiftfold_core::compare::{
+        Comparison, Listing, Mismatch, Options, Status, Timing, Verdict, files, function,
+    };
 }

@@ -18,7 +18,6 @@ mod explore;
 mod goals;
 mod isle;
 mod judge;
-mod machine;
 mod models;
 mod prover;
 mod report;

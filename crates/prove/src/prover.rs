@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cranelift_codegen::ir::Type;
+use shiftfold_core::{in_order, path_goes_by};
 use shiftfold_semantics::{Solver, SolverConfig, SolverError, with_fresh_terms};
 
 use crate::explore::{Findings, Job, explore};
@@ -18,9 +18,6 @@ use crate::isle::{Method, Program, Target, built_programs, stock_program, target
 use crate::judge::{Cache, Judge};
 use crate::report::{Proof, Verdict};
 use crate::run::TYPES;
-
-/// Helpers call helpers, and terms nest.
-const STACK_BYTES: usize = 64 << 20;
 
 /// Whose rules to prove.
 #[derive(Clone, Debug, Default)]
@@ -134,24 +131,13 @@ impl Prover {
             }
         }
         let cache = Arc::new(self.options.cache.as_deref().map(Cache::open).unwrap_or_default());
-        let next = AtomicUsize::new(0);
-        thread::scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
-            for _ in 0..self.options.jobs.get().min(jobs.len()) {
-                let (sender, jobs, next, cache) = (sender.clone(), &jobs, &next, &cache);
-                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                    let mut solver = Some(Solver::new(&self.solver));
-                    while let Some(&job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
-                        && sender.send((job, self.work(job, &mut solver, cache))).is_ok()
-                    {}
-                })?;
-            }
-            drop(sender);
-
+        let idle_solvers = Mutex::new(Vec::new());
+        let work = |&job: &(usize, Job)| (job, self.work(job, &idle_solvers, &cache));
+        in_order(self.options.jobs.get(), &jobs, work, |results| {
             let (mut done, mut proofs) = (HashMap::new(), Vec::new());
             for (index, target) in &self.targets {
                 while jobs_of(target).any(|job| !done.contains_key(&(*index, job))) {
-                    let (job, findings) = receiver.recv()?;
+                    let (job, findings) = results.next().context("the prover lost a job")?;
                     done.insert(job, findings?);
                 }
                 let findings = Vec::from_iter(jobs_of(target).map(|job| &done[&(*index, job)]));
@@ -165,15 +151,16 @@ impl Prover {
     fn work(
         &self,
         (index, job): (usize, Job),
-        solver: &mut Option<Solver>,
+        idle_solvers: &Mutex<Vec<Solver>>,
         cache: &Arc<Cache>,
     ) -> Result<Findings, SolverError> {
         let (program, start) = (&self.programs[index], Instant::now());
-        let own_solver = solver.take().unwrap_or_else(|| Solver::new(&self.solver));
+        let idle = || idle_solvers.lock().expect("no holder panics");
+        let own_solver = idle().pop().unwrap_or_else(|| Solver::new(&self.solver));
         let attempt = AssertUnwindSafe(|| {
             let mut judge = Judge::new(own_solver, Arc::clone(cache), self.options.timeout);
             let findings = explore(program, job, &mut judge);
-            *solver = Some(judge.solver);
+            idle().push(judge.solver);
             findings
         });
         // One rule that the prover cannot handle should not cost the others their proofs.
@@ -185,8 +172,7 @@ impl Prover {
 }
 
 fn is_named(program: &Program, target: &Target, name: &str) -> bool {
-    let file = Path::new(program.file(target.pos));
-    target.name == name || file.ends_with(name) || file.with_extension("").ancestors().any(|path| path.ends_with(name))
+    target.name == name || path_goes_by(program.file(target.pos), name)
 }
 
 fn jobs_of(target: &Target) -> impl Iterator<Item = Job> + use<> {

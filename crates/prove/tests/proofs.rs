@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use shiftfold::tooling::RULES;
-use shiftfold_harness::internals::filetest;
+use shiftfold_core::filetest;
 use shiftfold_prove::{Counterexample, Options, Proof, Prover, Rules, Verdict};
 
 fn prove(rules: Rules, names: &[&str]) -> Vec<Proof> {
@@ -83,12 +83,8 @@ fn assert_refuted(file: &str) {
 fn failures(text: &str, stock: bool) -> usize {
     let file = tempfile::NamedTempFile::with_suffix(".clif").unwrap();
     fs::write(&file, text).unwrap();
-    let files = shiftfold_harness::load(&[file.path().into()]).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let compiler = if stock {
-        shiftfold_harness::internals::Compiler::Stock
-    } else {
-        shiftfold_harness::internals::Compiler::ours()
-    };
+    let files = shiftfold_core::load(&[file.path().into()]).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let compiler = if stock { shiftfold_core::Compiler::Stock } else { shiftfold_core::Compiler::ours() };
     filetest::run(&files[0], &filetest::Options { compiler, ..Default::default() }).unwrap().failed.len()
 }
 

@@ -5,8 +5,7 @@ use std::ops::Range;
 use cranelift_codegen::ir::{self, AbiParam, ArgumentExtension, ArgumentPurpose, Function};
 use cranelift_codegen::isa::CallConv;
 use iced_x86::Register::{self, *};
-use shiftfold_harness::Target;
-use shiftfold_harness::internals::Compiled;
+use shiftfold_core::{Compiled, Target};
 use shiftfold_semantics::Term;
 use shiftfold_semantics::clif::{Type, Value};
 

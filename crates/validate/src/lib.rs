@@ -18,8 +18,7 @@ use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
 use serde::Serialize;
-use shiftfold_harness::Target;
-use shiftfold_harness::internals::Compiled;
+use shiftfold_core::{Compiled, Target};
 use shiftfold_semantics::{Solver, SolverError, Term, with_fresh_terms};
 
 pub use counterexample::{Argument, Counterexample, Region};

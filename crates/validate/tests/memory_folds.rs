@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use shiftfold_harness::internals::{Compiler, RULES};
-use shiftfold_harness::{Target, load};
+use shiftfold_core::{Compiler, RULES, Target, load};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
@@ -19,10 +18,11 @@ fn every_folded_filetest_without_a_loop_is_proved() {
     let mut solver = Solver::new(&SolverConfig::find(None).unwrap());
     for cpu in ["x86_64", "x86_64 haswell"] {
         let target = Target::parse(cpu, "opt_level=speed").unwrap();
-        let mut unseen: BTreeSet<usize> = (0..RULES.len()).filter(|&rule| RULES[rule].family == FAMILY).collect();
+        let mut unseen: BTreeSet<usize> =
+            (0..RULES.len()).filter(|&rule| RULES[rule].family.starts_with(FAMILY)).collect();
         for function in functions.clone() {
             let compiled = Compiler::ours().compile(&function.ir, &target).unwrap();
-            if compiled.rules.iter().any(|&rule| RULES[rule].family == FAMILY) {
+            if compiled.rules.iter().any(|&rule| RULES[rule].family.starts_with(FAMILY)) {
                 let verdict =
                     validate(&function.ir, &compiled, &target, &mut solver, Duration::from_secs(600)).unwrap();
                 assert!(matches!(verdict, Verdict::Proved), "{} on {cpu}: {verdict:?}", function.name());

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
-use shiftfold_harness::internals::{Compiled, Compiler};
-use shiftfold_harness::{ClifFile, OptLevel, Target, TargetOptions};
+use shiftfold_core::{ClifFile, Compiled, Compiler, OptLevel, Target, TargetOptions};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
@@ -213,7 +212,7 @@ fn what_is_not_modelled_is_named() {
 #[test]
 fn proved_mutants_run_as_the_original() {
     use cranelift_codegen::data_value::DataValue::{I16, I64};
-    use shiftfold_harness::internals::{Program, sandbox};
+    use shiftfold_core::{Program, sandbox};
 
     let body = "v2 = sextend.i64 v1; v3 = rotl v0, v1; v4 = icmp slt v2, v0; v5 = select v4, v3, v2; v6 = iadd v5, v0; return v6";
     let mut subject = Subject::new("i64, i16", "-> i64", body);

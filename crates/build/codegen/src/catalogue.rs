@@ -1,7 +1,6 @@
 //! Lists our named rules, with the identity and the origin that their comments give.
 
-use crate::compile::parse;
-use crate::units::File;
+use crate::units::{File, parse};
 use anyhow::{Result, bail};
 use cranelift_isle::ast::{Def, Pattern};
 use shiftfold_overlay::Source;

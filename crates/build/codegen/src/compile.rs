@@ -2,29 +2,15 @@
 
 use crate::catalogue::Rule;
 use crate::has_feature;
-use crate::units::{File, Unit};
+use crate::units::{File, Unit, parse};
 use anyhow::{Result, anyhow};
 use cranelift_isle::ast::{Def, Expr, Ident, IfLet, Pattern};
 use cranelift_isle::codegen::CodegenOptions;
-use cranelift_isle::error::Errors;
-use cranelift_isle::files::Files;
-use cranelift_isle::{compile::compile, lexer::Lexer, parser};
+use cranelift_isle::compile::compile;
 use shiftfold_overlay as overlay;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 const SWITCH: &str = "(decl pure rule_enabled (usize) bool) (extern constructor rule_enabled rule_enabled)";
-
-pub(crate) fn parse(files: &[File]) -> Result<(Arc<Files>, Vec<Def>)> {
-    let texts = files.iter().map(|file| (file.name.clone(), file.text.clone()));
-    let files = Arc::new(Files::from_names_and_contents(texts));
-    let mut defs = Vec::new();
-    for (index, text) in files.file_texts.iter().enumerate() {
-        let parsed = Lexer::new(index, text).and_then(parser::parse);
-        defs.extend(parsed.map_err(|error| anyhow!("{}", Errors::new(vec![error], files.clone())))?);
-    }
-    Ok((files, defs))
-}
 
 pub(crate) fn to_file(unit: &Unit, rules: &[Rule], traced: bool) -> Result<()> {
     overlay::write(&unit.output, &to_rust(&unit.files, rules, traced)?)

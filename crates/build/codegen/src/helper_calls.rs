@@ -1,7 +1,6 @@
-//! Makes the generated code report each call of a Rust helper of ours to `shiftfold::helper_calls`.
+//! Makes the generated code report each call of a Rust helper of ours to `shiftfold::tooling::helper_calls`.
 
-use crate::compile::parse;
-use crate::units::{EXTENDED, Unit};
+use crate::units::{EXTENDED, Unit, parse};
 use anyhow::Result;
 use cranelift_isle::ast::{Def, Extern};
 use cranelift_isle::files::Files;
@@ -31,7 +30,7 @@ fn noted(code: &str, files: &Files, defs: &[Def]) -> String {
         let (result, call) = line.trim_start().strip_prefix("let ")?.split_once(" = ")?;
         let (function, args) = call.trim_start_matches('&').strip_prefix("C::")?.split_once("(ctx, ")?;
         let (term, args) = (terms.get(function)?, args.strip_suffix(");")?);
-        Some(format!("crate::helper_calls::note({term:?}, &({args},), &{result});"))
+        Some(format!("crate::tooling::helper_calls::note({term:?}, &({args},), &{result});"))
     };
     code.lines().map(|line| format!("{line}{}\n", note(line).unwrap_or_default())).collect()
 }

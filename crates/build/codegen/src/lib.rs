@@ -36,6 +36,9 @@ fn build() -> Result<()> {
     let mut staged = stock.clone();
     staged.apply(changes::fixes::ALL)?;
     staged.apply(changes::ALL)?;
+    if !has_feature("without-speedups") {
+        staged.apply(changes::speedups::ALL)?;
+    }
     staged.apply(plumbing::ALL)?;
     let root = staged.stage()?;
 

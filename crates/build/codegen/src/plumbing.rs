@@ -50,7 +50,7 @@ pub(crate) const ALL: &[Change] = &[
         edits: &[Edit::before(
             "isa/mod.rs",
             "self.setup.set(name, value)",
-            "if let Some(result) = crate::reported_flags::restore(&mut self.setup, name, value) { return result; } ",
+            "if let Some(result) = crate::embedding::reported_flags::restore(&mut self.setup, name, value) { return result; } ",
         )],
     },
 ];

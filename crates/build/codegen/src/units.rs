@@ -1,9 +1,11 @@
 //! The ISLE compilation units: upstream's files, and ours among them.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
+use cranelift_isle::{ast::Def, error::Errors, files::Files, lexer::Lexer, parser};
 use shiftfold_codegen_meta::isle::get_isle_compilations;
 use shiftfold_overlay::{self as overlay, Source};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The units that take our rules, each from the folder of its name under `isle/`.
 pub(crate) const EXTENDED: [&str; 2] = ["opt", "x64"];
@@ -21,6 +23,17 @@ pub(crate) struct Unit {
 pub(crate) struct File {
     pub name: String,
     pub text: String,
+}
+
+pub(crate) fn parse(files: &[File]) -> Result<(Arc<Files>, Vec<Def>)> {
+    let texts = files.iter().map(|file| (file.name.clone(), file.text.clone()));
+    let files = Arc::new(Files::from_names_and_contents(texts));
+    let mut defs = Vec::new();
+    for (index, text) in files.file_texts.iter().enumerate() {
+        let parsed = Lexer::new(index, text).and_then(parser::parse);
+        defs.extend(parsed.map_err(|error| anyhow!("{}", Errors::new(vec![error], files.clone())))?);
+    }
+    Ok((files, defs))
 }
 
 pub(crate) fn list(staged: &Path, generated: &Path, ours: &Source) -> Result<Vec<Unit>> {

@@ -7,8 +7,7 @@ mod text;
 
 use std::path::PathBuf;
 
-use shiftfold_harness::compare::internals::Llvm;
-use shiftfold_harness::compare::{self, Options};
+use shiftfold_core::compare::{self, Llvm, Options};
 
 use self::summary::Summary;
 use self::text::{Detail, Printer};
@@ -84,7 +83,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     options.timeout = args.timeout.timeout;
     options.llvm = args.llvm.then(Llvm::find).transpose().map_err(|cause| anyhow::anyhow!("--llvm: {cause}"))?;
 
-    let files = shiftfold_harness::load(&args.paths)?;
+    let files = shiftfold_core::load(&args.paths)?;
     let mut work = Vec::new();
     for file in &files {
         work.extend(file.targets(&args.target.options())?.into_iter().map(|target| (file, target)));

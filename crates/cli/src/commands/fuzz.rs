@@ -17,7 +17,7 @@ const DEFAULT_CORPUS: &str = "filetests";
 #[command(after_help = "\
 Examples:
   shiftfold fuzz --seed 7 --count 100000
-  shiftfold fuzz --corpus filetests/opt/shift_pairs.clif --out failures
+  shiftfold fuzz --corpus filetests/opt/shifts/shift_pairs.clif --out failures
   shiftfold fuzz --stock")]
 pub struct Args {
     /// With the rules and the corpus, this decides every function and input
@@ -57,7 +57,7 @@ pub fn run(mut args: Args) -> anyhow::Result<Status> {
     if args.corpus.is_empty() && Path::new(DEFAULT_CORPUS).is_dir() {
         args.corpus.push(DEFAULT_CORPUS.into());
     }
-    let corpus = if args.corpus.is_empty() { Vec::new() } else { shiftfold_harness::load(&args.corpus)? };
+    let corpus = if args.corpus.is_empty() { Vec::new() } else { shiftfold_core::load(&args.corpus)? };
     if let Some(folder) = &args.out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     }

@@ -1,8 +1,7 @@
 //! `shiftfold rules`.
 
 use serde_json::json;
-use shiftfold_harness::RuleSet;
-use shiftfold_harness::internals::Rule;
+use shiftfold_core::{Rule, RuleSet};
 
 use super::Status;
 use crate::output::{self, BOLD, DIM, GOOD, count, outln};

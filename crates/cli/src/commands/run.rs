@@ -4,10 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail};
-use shiftfold_harness::internals::{
-    CompileError, Outcome, Program, parallel_map, parse_arguments, sandbox, show_values,
+use shiftfold_core::{
+    ClifFile, CompileError, Outcome, Program, Target, parallel_map, parse_arguments, sandbox, show_values,
 };
-use shiftfold_harness::{ClifFile, Target};
 
 use super::Status;
 use crate::options::{CompilerArgs, TargetArgs, TimeoutArgs};

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use serde::Serialize;
-use shiftfold_harness::internals::filetest::{self, Finding, Options, Report};
-use shiftfold_harness::internals::{find_files, parallel_for_each};
-use shiftfold_harness::{ClifFile, InputError};
+use shiftfold_core::filetest::{self, Finding, Options, Report};
+use shiftfold_core::{ClifFile, InputError, find_files, parallel_for_each};
 
 use super::Status;
 use crate::options::{CompilerArgs, TargetArgs, TimeoutArgs};
@@ -18,7 +17,7 @@ use crate::output::{self, BAD, BOLD, DIM, GOOD, WARN, count, outln};
 #[command(after_help = "\
 Examples:
   shiftfold test filetests
-  shiftfold test --bless filetests/opt/shift_pairs.clif
+  shiftfold test --bless filetests/opt/shifts/shift_pairs.clif
   shiftfold test --opt-level speed wasmtime/cranelift/filetests/filetests/runtests
   shiftfold test --without x64 suspect.clif")]
 pub struct Args {

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
-use shiftfold_harness::internals::{ClifFunction, CompileError, Compiler, parallel_for_each};
-use shiftfold_harness::{ClifFile, InputError, Target, load};
+use shiftfold_core::{ClifFile, ClifFunction, CompileError, Compiler, InputError, Target, load, parallel_for_each};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 

@@ -81,7 +81,7 @@ fn bad_usage_is_explained() {
         ("test --opt-level 3 a.clif", "speed_and_size"),
         ("test --timeout 0 a.clif", "positive number"),
         ("test --without nothing_like_it a.clif", "no rule or family is named `nothing_like_it`"),
-        ("test --only opt/shift_pair a.clif", "did you mean `opt/shift_pairs`"),
+        ("test --only opt/shifts/shift_pair a.clif", "did you mean `opt/shifts/shift_pairs`"),
         ("test --stock --only opt a.clif", "cannot be used with"),
         ("test --bless --opt-level speed a.clif", "cannot be used with"),
     ] {

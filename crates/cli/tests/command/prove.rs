@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use shiftfold_harness::internals::RULES;
+use shiftfold_core::RULES;
 use shiftfold_semantics::SolverConfig;
 
 use crate::support::{Folder, Ran};
@@ -109,7 +109,7 @@ fn json_holds_each_verdict() {
 
 #[test]
 fn a_name_chooses_one_of_our_rules() {
-    let name = RULES.iter().find(|rule| rule.family == "opt/shift_pairs").unwrap().name;
+    let name = RULES.iter().find(|rule| rule.family == "opt/shifts/shift_pairs").unwrap().name;
     Folder::with("").run(&format!("prove --no-cache {name}")).expect(0, &[name, "1 rule in"]);
 }
 

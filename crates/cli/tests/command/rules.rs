@@ -1,6 +1,6 @@
 //! `shiftfold rules`.
 
-use shiftfold_harness::internals::RULES;
+use shiftfold_core::RULES;
 
 use crate::support::Folder;
 

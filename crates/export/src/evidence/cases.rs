@@ -3,7 +3,7 @@
 //! A good case gives one output with only its patch's rules on, and with those of any later patch too.
 
 use shiftfold::tooling::RULES;
-use shiftfold_harness::internals::Compiler;
+use shiftfold_core::Compiler;
 
 use super::Rules;
 use super::output::Output;

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cranelift_codegen::ir::{Function, Value, ValueDef};
-use shiftfold_harness::Target;
-use shiftfold_harness::internals::{CompileError, Compiler};
+use shiftfold_core::{CompileError, Compiler, Target};
 
 use crate::isle::Unit;
 

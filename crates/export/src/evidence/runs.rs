@@ -6,8 +6,7 @@ use cranelift_codegen::ir::{Function, Opcode};
 use cranelift_interpreter::environment::FunctionStore;
 use cranelift_interpreter::interpreter::{Interpreter, InterpreterState};
 use cranelift_interpreter::step::ControlFlow;
-use shiftfold_harness::internals::{Compiler, catch_panic};
-use shiftfold_harness::{OptLevel, Target};
+use shiftfold_core::{Compiler, OptLevel, Target, catch_panic};
 
 use super::Rules;
 use super::cases::Case;

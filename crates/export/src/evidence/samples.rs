@@ -1,17 +1,18 @@
 //! The functions of our filetests, each on each of its file's targets.
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 use cranelift_codegen::ir::{Function, ValueDef};
 use shiftfold::tooling::RULES;
-use shiftfold_harness::internals::{ClifFunction, CompileError, Compiler, parallel_map};
-use shiftfold_harness::{ClifFile, OptLevel, RuleSet, Target, TargetOptions};
+use shiftfold_core::{
+    ClifFile, ClifFunction, CompileError, Compiler, OptLevel, RuleSet, Target, TargetOptions, parallel_map,
+};
 
 use super::Rules;
 use super::output::Output;
-use crate::isle::{Unit, placement::stem};
+use crate::isle::Unit;
 use crate::sources;
 use crate::text::words;
 
@@ -35,6 +36,7 @@ pub(crate) struct Sample {
     /// For the mid-end and for x86-64, the rules that match when all are on.
     matches: [OnceLock<Vec<usize>>; 2],
     reliances: [OnceLock<Option<Reliance>>; 2],
+    outputs: Mutex<HashMap<(Compiler, Unit), Result<Output, CompileError>>>,
 }
 
 /// How a function's output depends on our changes to Cranelift, which no switch turns off.
@@ -93,6 +95,7 @@ fn read_file(path: &'static str, text: &str) -> Result<Vec<Sample>> {
                 shows_mid_end: optimizing == Some(index),
                 matches: Default::default(),
                 reliances: Default::default(),
+                outputs: Default::default(),
             });
         }
     }
@@ -138,12 +141,19 @@ pub(crate) fn matched_at_home(rule: usize, samples: &[Sample]) -> Vec<&Sample> {
 
 impl Sample {
     pub fn output(&self, compiler: &Compiler, unit: Unit) -> Result<Output, CompileError> {
-        Output::of(compiler, &self.function.ir, &self.target, unit)
+        let key = (compiler.clone(), unit);
+        if let Some(known) = self.outputs.lock().expect("no holder panics").get(&key) {
+            return known.clone();
+        }
+        let output = Output::of(compiler, &self.function.ir, &self.target, unit);
+        self.outputs.lock().expect("no holder panics").insert(key, output.clone());
+        output
     }
 
     pub fn is_in_family_of(&self, rule: usize) -> bool {
-        let (stage, path) = self.file["filetests/".len()..].split_once('/').unwrap_or_default();
-        RULES[rule].family.starts_with(stage) && path.contains(stem(RULES[rule].file))
+        let (folder, name) = RULES[rule].family.rsplit_once('/').unwrap_or_default();
+        let path = self.file["filetests/".len()..].strip_prefix(folder);
+        path.is_some_and(|path| path.starts_with('/') && path.contains(name))
     }
 
     pub fn matches(&self, unit: Unit) -> &[usize] {

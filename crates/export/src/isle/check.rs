@@ -40,7 +40,7 @@ pub(crate) fn shadows(unit: Unit) -> Result<Vec<Shadow>> {
 /// Checks the ISLE of `base` with `changed` in the place of its files. [`Unit::All`] checks the other native back ends.
 pub(crate) fn compiles(unit: Unit, base: &Base, changed: &Texts) -> Result<()> {
     let read = |path: String| {
-        let text = changed.get(&path).map_or(base.text(&path), String::as_str).to_owned();
+        let text = base.text_in(changed, &path).to_owned();
         (path, text)
     };
     let theirs = built(unit).compiled.iter().filter(|file| !file.name.starts_with("isle/"));

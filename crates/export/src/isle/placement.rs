@@ -11,8 +11,8 @@ use crate::text::{self, capitalized, words};
 
 const BANNER_WIDTH: usize = 80;
 
-/// Words in the names of our families, and the file where upstream keeps that subject.
-const SYNONYMS: [(&str, &str); 3] = [("rotates", "shifts"), ("divisions", "arithmetic"), ("quotients", "arithmetic")];
+/// Folders of ours, and the file where upstream keeps that subject.
+const SYNONYMS: [(&str, &str); 3] = [("rotates", "shifts"), ("comparisons", "icmp"), ("vectors", "vector")];
 
 /// Where the rules of one of our files go, if it has any.
 pub(crate) fn home_of_family(file: &str, ours: &Forms, upstream: &Forms) -> Option<String> {
@@ -24,16 +24,14 @@ pub(crate) fn home_of_family(file: &str, ours: &Forms, upstream: &Forms) -> Opti
         let lowers = rules.iter().any(|rule| rule.subject().starts_with("lower"));
         return Some(in_codegen(if lowers { "isa/x64/lower.isle" } else { "isa/x64/inst.isle" }));
     }
-    // A file that is named after the same thing, or else the one with the most rules on the same instructions.
+    // The file that is named as our folder is, or else the one with the most rules on the same instructions.
     let mut counts = BTreeMap::<&str, BTreeMap<&str, usize>>::new();
     for form in upstream.all.iter().filter(|form| form.file.contains("/opts/")) {
         *counts.entry(root(form, upstream).unwrap_or_default()).or_default().entry(&form.file).or_default() += 1;
     }
-    let is_named = |word: &str, path: &str| {
-        word.starts_with(stem(path).trim_end_matches('s')) || SYNONYMS.contains(&(word, stem(path)))
-    };
-    let paths = || counts.values().flat_map(BTreeMap::keys).copied();
-    let named = stem(file).split('_').find_map(|word| paths().find(|path| is_named(word, path)));
+    let subject = file.rsplit('/').nth(1).unwrap_or_default();
+    let is_named = |path: &&str| subject == stem(path) || SYNONYMS.contains(&(subject, stem(path)));
+    let named = counts.values().flat_map(BTreeMap::keys).copied().find(is_named);
 
     let mut votes = BTreeMap::<&str, usize>::new();
     for shape in rules.iter().filter_map(|rule| shapes(rule, Unit::Opt, ours, upstream).pop_first()) {

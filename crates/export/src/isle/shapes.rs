@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use cranelift_codegen::ir::Opcode;
-use cranelift_isle::ast::{Def, Expr, Pattern};
+use cranelift_isle::ast::{Def, Expr, Pattern, SpecExpr};
 
 use super::{Form, Forms, Unit, Use};
 
@@ -15,9 +15,6 @@ const CONSTANTS: [&str; 5] = ["iconst", "iconst_u", "iconst_s", "constant", "amo
 
 /// These do not change which value or number is meant.
 const TRANSPARENT: [&str; 3] = ["subsume", "imm64", "u64_from_imm64"];
-
-/// These ask only what a fold would cost.
-const ABOUT_PROFIT: [&str; 4] = ["is_private", "both_private", "either_is_private", "used_only_here"];
 
 /// More operand orders than this are not tried.
 const MAX_ORDERS: usize = 256;
@@ -62,7 +59,7 @@ pub(crate) fn shapes(form: &Form, unit: Unit, ours: &Forms, upstream: &Forms) ->
     let mut conditions = Vec::new();
     for iflet in &rule.iflets {
         match (&iflet.pattern, reader.expression(&iflet.expr)) {
-            (_, Node::Term(name, _)) if ABOUT_PROFIT.contains(&&*name) => {}
+            (_, Node::Term(name, _)) if promises_nothing(&name, unit, ours) => {}
             (wanted, Node::Term(name, args)) if asks_for_one_amount(wanted, &name) => {
                 if let [_, first, Node::Variable(second)] = &args[..] {
                     reader.bound.insert(second.clone(), first.clone());
@@ -93,6 +90,14 @@ pub(crate) fn shapes(form: &Form, unit: Unit, ours: &Forms, upstream: &Forms) ->
         spelled.min()
     };
     cases.iter().filter_map(shape).collect()
+}
+
+/// Whether a helper's spec leaves its answer open, as it does for those that ask only what a fold would cost.
+fn promises_nothing(helper: &str, unit: Unit, ours: &Forms) -> bool {
+    ours.ours(helper, unit).any(|(_, form)| match &form.def {
+        Def::Spec(spec) => matches!(spec.provides[..], [SpecExpr::ConstBool { val: true, .. }]),
+        _ => false,
+    })
 }
 
 /// Upstream would use one variable for both amounts.

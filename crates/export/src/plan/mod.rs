@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use shiftfold::tooling::RULES;
-use shiftfold_harness::internals::parallel_map;
+use shiftfold_core::parallel_map;
 
 use crate::LeftOut;
 use crate::evidence::Rules;

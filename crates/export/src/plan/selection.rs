@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use shiftfold::tooling::RULES;
-use shiftfold_harness::RuleSet;
-use shiftfold_harness::internals::parallel_map;
+use shiftfold_core::{RuleSet, parallel_map};
 
 use crate::LeftOut;
 use crate::evidence::samples::Sample;

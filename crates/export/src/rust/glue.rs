@@ -5,13 +5,12 @@ use proc_macro2::TokenTree;
 use syn::parse::{ParseStream, Parser};
 use syn::{ImplItem, Item, UseTree};
 
-use super::modules::without_tooling;
-use super::{tokens, with_comments, with_upstream_comments};
+use super::{tokens, with_comments};
 use crate::isle::Unit;
 use crate::sources;
 
 /// The module of upstream's that gets what is no method.
-pub(crate) const MODULE: &str = "isle_glue";
+pub(crate) const MODULE: &str = "glue";
 
 pub(crate) struct Glue {
     /// An `impl` goes by the name of its trait, or else of its type.
@@ -28,8 +27,7 @@ pub(crate) struct Glue {
 pub(crate) fn read() -> Result<Vec<Glue>> {
     let mut found = Vec::new();
     for (path, text) in sources::files("src/glue/") {
-        let source = text.replace("$crate", "crate").replace("crate::glue::", &format!("crate::{MODULE}::"));
-        read_file(&source, path.contains("x64"), &mut found).with_context(|| format!("cannot read {path}"))?;
+        read_file(text, path.contains("x64"), &mut found).with_context(|| format!("cannot read {path}"))?;
     }
     Ok(found)
 }
@@ -65,7 +63,7 @@ fn read_file(source: &str, needs_x86: bool, found: &mut Vec<Glue>) -> Result<()>
             _ => continue,
         };
         let gate = if needs_x86 { "#[cfg(feature = \"x86\")]\n" } else { "" };
-        let text = gate.to_owned() + &exported(&source[with_comments(source, item)])?;
+        let text = format!("{gate}{}\n", &source[with_comments(source, item)]);
         let mut all_tokens = tokens(&text);
         let used = imports.iter().filter(|(name, _)| all_tokens.contains(name));
         let imports = Vec::from_iter(used.map(|(_, line)| line.clone()));
@@ -98,14 +96,10 @@ fn methods(source: &str, definition: &syn::ItemMacro) -> Result<Vec<Glue>> {
             _ => continue,
         };
         let lines = source[with_comments(source, &member)].lines();
-        let text = exported(&Vec::from_iter(lines.map(|line| line.strip_prefix("    ").unwrap_or(line))).join("\n"))?;
+        let text = String::from_iter(lines.map(|line| format!("{}\n", line.strip_prefix("    ").unwrap_or(line))));
         found.push(Glue { name, context: Some(unit), tokens: tokens(&text), text, imports: Vec::new() });
     }
     Ok(found)
-}
-
-fn exported(text: &str) -> Result<String> {
-    Ok(with_upstream_comments(&without_tooling(text)?))
 }
 
 /// Each name that `tree` brings in, with a line that brings in only that.

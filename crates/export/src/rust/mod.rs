@@ -1,4 +1,4 @@
-//! The Rust behind the rules, as upstream would hold it.
+//! The Rust behind the rules, cut into the pieces that patches take.
 
 pub(crate) mod glue;
 pub(crate) mod modules;
@@ -8,8 +8,6 @@ use std::ops::Range;
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::spanned::Spanned;
-
-use crate::text;
 
 /// Every token of `source`, with brackets as tokens. None if it does not lex.
 pub(crate) fn tokens(source: &str) -> Vec<String> {
@@ -60,24 +58,6 @@ fn with_comments(source: &str, node: &impl Spanned) -> Range<usize> {
 
 fn is_plain_comment(line: &str) -> bool {
     line.trim_start().starts_with("// ")
-}
-
-/// `source` with each comment that has lines to itself as upstream would have it.
-fn with_upstream_comments(source: &str) -> String {
-    let marker = |line: &str| {
-        let code = line.trim_start();
-        let mark = ["//!", "///", "//"].into_iter().find(|mark| code.starts_with(mark))?;
-        Some(line[..line.len() - code.len() + mark.len()].to_owned())
-    };
-    let lines = Vec::from_iter(source.lines());
-    let runs = lines.chunk_by(|a, b| marker(a) == marker(b)).map(|run| match marker(run[0]) {
-        Some(marker) => {
-            let content = run.iter().map(|line| &line[marker.len()..]);
-            text::comment(&marker, &Vec::from_iter(content.map(|line| line.strip_prefix(' ').unwrap_or(line))))
-        }
-        None => run.join("\n") + "\n",
-    });
-    runs.collect()
 }
 
 #[cfg(test)]

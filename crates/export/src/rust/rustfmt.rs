@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use shiftfold_harness::internals::parallel_map;
+use shiftfold_core::parallel_map;
 
 use crate::base::{Base, Files};
 

@@ -40,7 +40,7 @@ fn of_module(module: usize, library: &Library) -> Message {
     Message {
         name: format!("module-{}", slug(&module.name)),
         title: format!("cranelift: add the `{}` module", module.name),
-        body: comment("", &module.summary) + "\nRules that use it follow. By itself it changes no generated code.\n",
+        body: comment("", &module.summary()) + "\nRules that use it follow. By itself it changes no generated code.\n",
     }
 }
 
@@ -67,9 +67,12 @@ fn of_rules(rules: &[usize], part: Option<usize>, library: &Library) -> Message 
             };
         name += &format!("-{part}");
     }
-    let matcher = library.matcher(first.name).map(|module| &library.modules[module].summary);
-    let mut body =
-        matcher.or(form(rules[0]).map(|form| &*form.header)).map(|lines| comment("", lines)).unwrap_or_default();
+    let matcher = library.matcher(first.name).map(|module| library.modules[module].summary());
+    let mut body = matcher
+        .as_ref()
+        .or(form(rules[0]).map(|form| &*form.header))
+        .map(|lines| comment("", lines))
+        .unwrap_or_default();
     if !body.is_empty() {
         body.push('\n');
     }

@@ -10,7 +10,7 @@ pub(crate) fn text(message: &Message, base: &Base, before: &Files, after: &Files
     let mut text = format!("Subject: [PATCH] {}\n\n{}---\n", message.title, message.body);
     let mut paths = Vec::new();
     for (path, new) in after {
-        let old = before.get(path).map_or(base.text(path), String::as_str);
+        let old = base.text_in(before, path);
         if old == new {
             continue;
         }

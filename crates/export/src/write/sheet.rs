@@ -2,7 +2,7 @@
 
 use cranelift_isle::ast::Def;
 use shiftfold::tooling::RULES;
-use shiftfold_harness::internals::{Compiler, parallel_map};
+use shiftfold_core::{Compiler, parallel_map};
 use shiftfold_overlay::UPSTREAM;
 
 use super::message::Message;

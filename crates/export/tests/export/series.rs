@@ -1,10 +1,11 @@
 //! What a series against the published source holds.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use shiftfold::tooling::RULES;
-use shiftfold_harness::ClifFile;
-use shiftfold_harness::internals::{filetest, parallel_map};
+use shiftfold_core::{ClifFile, filetest, parallel_map};
 
 use crate::support::{Exported, files_under, published};
 
@@ -24,11 +25,18 @@ fn everything_exports() {
     for patch in &series.patches {
         let (text, sheet) = (exported.text(patch), exported.sheet(patch));
         assert!(patch.rules.len() <= 14, "{} has {} rules", patch.file, patch.rules.len());
-        for word in ["\nFrom:", "Signed-off-by", "shiftfold", "tooling", "crate::glue", "use rand", "matched_in_rust"] {
+        for word in ["\nFrom:", "Signed-off-by", "shiftfold", "tooling", "use rand", "matched_in_rust"] {
             assert!(!text.contains(word), "{} has `{word}`", patch.file);
         }
         assert!(patch.rules.iter().all(|rule| sheet.contains(&format!("for `{rule}`"))), "{sheet}");
         assert!(sheet.contains("CRANELIFT_TEST_BLESS=1") && sheet.contains("WASMTIME_TEST_BLESS=1"), "{sheet}");
+    }
+
+    for module in ["analysis/sharing.rs", "passes/memory/stores.rs", "speedups/scoped_values.rs"] {
+        let code = |path: PathBuf| fs::read_to_string(path).unwrap().replace(|c: char| !c.is_alphanumeric(), "");
+        let ours = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../src").join(module);
+        let [ours, theirs] = [ours, root.path().join("cranelift/codegen/src").join(module)].map(code);
+        assert!(ours == theirs, "{module} has changed by more than its layout");
     }
 
     // With every patch applied, upstream has what our build has.

@@ -5,8 +5,8 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use super::blocks::{Arrivals, Ending, OpenLoop};
 use super::builder::Builder;
-use super::control::{Arrivals, Ending, OpenLoop};
 use super::{Generator, weighted};
 use crate::program::{Detail, Id};
 

@@ -9,7 +9,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 
 use super::constants::{self, Constants};
-use super::memory::{Habits, Place};
+use super::habits::{Habits, Place};
 use super::types::{self, Palette};
 use crate::program::{Detail, Id, Label, Node, Op, Program, ones};
 

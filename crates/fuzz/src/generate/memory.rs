@@ -6,6 +6,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use super::builder::Builder;
+use super::habits::{Habits, Place};
 use super::weighted;
 use crate::program::{Detail, Id, Op, Slot};
 
@@ -13,44 +14,6 @@ use crate::program::{Detail, Id, Op, Slot};
 const REACH: i32 = 8;
 /// Room for the widest access at the greatest offset.
 const SLOT_BYTES: u32 = 2 * REACH as u32 + 16;
-
-/// The bytes that an access covers.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pointer: Id,
-    offset: i32,
-    ty: Type,
-}
-
-/// How one function uses memory.
-#[derive(Clone, Default)]
-pub(super) struct Habits {
-    /// The most pointers among its parameters. The inputs often give two the same bytes.
-    pointers: usize,
-    /// The percentage of its accesses that may trap.
-    trapping: u32,
-    /// The percentage that go exactly where an earlier one went.
-    repeating: u32,
-    /// It leaves its slots, and so is only compiled.
-    strays: bool,
-    /// Its pointers may be its caller's slots.
-    is_callee: bool,
-    /// The pointers that may lead into a slot.
-    into_slots: Vec<Id>,
-}
-
-impl Habits {
-    pub fn random(rng: &mut impl Rng) -> Self {
-        let mut among = |values: &[u32]| *values.choose(rng).expect("not empty");
-        Habits {
-            pointers: among(&[1, 1, 2]) as usize,
-            trapping: among(&[0, 0, 40, 100]),
-            repeating: among(&[20, 50, 90]),
-            strays: rng.random_ratio(1, 10),
-            ..Habits::default()
-        }
-    }
-}
 
 impl Builder {
     pub fn become_callee_of(&mut self, caller: &Builder) {

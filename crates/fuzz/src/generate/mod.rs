@@ -1,10 +1,12 @@
 //! Makes whole functions round shapes from three sources: the rules' own patterns, a corpus, and chance.
 
+mod blocks;
 mod body;
 mod builder;
 mod constants;
 mod control;
 mod corpus;
+mod habits;
 mod memory;
 mod patterns;
 mod shape;

@@ -10,7 +10,7 @@ use shiftfold_semantics::clif::IntCC;
 
 use super::literal;
 use crate::isle::Stage;
-use crate::machine::{can_read_high_bytes, feature};
+use crate::run::machine::{can_read_high_bytes, feature};
 use crate::run::{MemFlags, NodeId, Run, Step, Val, ValueId, unsupported};
 
 const FEATURES: [&str; 14] = [

@@ -1,5 +1,6 @@
 //! The ISLE that is proved: which files, and what `cranelift-isle` makes of them.
 
+mod bindings;
 mod body;
 mod program;
 mod sinking;

@@ -11,9 +11,10 @@ use cranelift_isle::lexer::{Lexer, Pos};
 use cranelift_isle::sema::{BuiltinType, Fields, RuleId, Sym, Term, TermEnv, TermId, Type, TypeEnv, TypeId, Variant};
 use cranelift_isle::{parser, trie_again};
 
-use super::Body;
-use super::sinking::{Arguments, sinking_arguments};
-use super::targets::ENTRY_POINTS;
+use super::body::Body;
+
+/// The terms that Cranelift calls. What their rules must do is built in.
+pub(super) const ENTRY_POINTS: [&str; 4] = ["simplify", "simplify_skeleton", "lower", "lower_branch"];
 
 /// An ISLE identifier.
 pub(crate) type Name = &'static str;
@@ -73,7 +74,8 @@ pub(crate) struct Program {
     specs: HashMap<TermId, Spec>,
     traits: HashMap<Pos, SpecTraits>,
     macros: HashMap<String, SpecMacro>,
-    sinking: OnceLock<HashMap<TermId, Arguments>>,
+    /// For each term, one bit for each argument that it may sink.
+    pub(super) sinking: OnceLock<HashMap<TermId, u64>>,
 }
 
 impl Program {
@@ -232,11 +234,6 @@ impl Program {
     /// Whether a user's file has a spec for another's term. Nothing holds that term's rules or callers to it.
     pub(crate) fn has_foreign_spec(&self, term: TermId) -> bool {
         self.spec(term).is_some_and(|spec| self.is_new(spec.pos) && !self.is_new(self.term(term).decl_pos))
-    }
-
-    /// Whether `term` may sink a load that is in its argument `index`.
-    pub(crate) fn may_sink(&self, term: TermId, index: usize) -> bool {
-        self.sinking.get_or_init(|| sinking_arguments(self)).get(&term).is_some_and(|args| args >> index & 1 == 1)
     }
 
     pub(crate) fn traits(&self, spec: &Spec) -> SpecTraits {

@@ -5,12 +5,19 @@ use std::collections::HashMap;
 use cranelift_isle::sema::{Term, TermId, TermKind};
 use cranelift_isle::trie_again::Binding;
 
-use super::Program;
+use super::program::Program;
 
 /// One bit for each argument.
-pub(super) type Arguments = u64;
+type Arguments = u64;
 
-pub(super) fn sinking_arguments(program: &Program) -> HashMap<TermId, Arguments> {
+impl Program {
+    /// Whether `term` may sink a load that is in its argument `index`.
+    pub(crate) fn may_sink(&self, term: TermId, index: usize) -> bool {
+        self.sinking.get_or_init(|| sinking_arguments(self)).get(&term).is_some_and(|args| args >> index & 1 == 1)
+    }
+}
+
+fn sinking_arguments(program: &Program) -> HashMap<TermId, Arguments> {
     let terms = || program.terms.terms.iter();
     let mut sinking = HashMap::from_iter(terms().filter(|term| sinks(program, term)).map(|term| (term.id, !0)));
     loop {

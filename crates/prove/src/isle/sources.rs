@@ -60,11 +60,12 @@ pub(crate) fn user_programs(paths: &[PathBuf]) -> Result<(Vec<Program>, Vec<Stri
     for file in files {
         let symbols = Symbols::of(&file)?;
         let folder = Path::new(&file.name).parent().unwrap_or(Path::new(""));
-        let is_shared = folder.ends_with("isle/prelude");
-        let home = units.iter().enumerate().min_by_key(|(_, (unit, _, known, _))| {
-            let at_home = folder.ends_with(Path::new("isle").join(unit.name));
-            (!at_home, symbols.used.difference(known).count())
-        });
+        let is_under = |name: &str| folder.ancestors().any(|outer| outer.ends_with(Path::new("isle").join(name)));
+        let is_shared = is_under("prelude");
+        let home = units
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, (unit, _, known, _))| (!is_under(unit.name), symbols.used.difference(known).count()));
         let home = home.map(|(index, _)| index);
         for (index, (_, built, _, added)) in units.iter_mut().enumerate() {
             if is_shared || home == Some(index) {

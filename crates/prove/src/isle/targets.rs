@@ -6,10 +6,7 @@ use std::path::Path;
 use cranelift_isle::lexer::Pos;
 use cranelift_isle::sema::{Expr, Rule, RuleId, TermId};
 
-use super::Program;
-
-/// The terms that Cranelift calls. What their rules must do is built in.
-pub(super) const ENTRY_POINTS: [&str; 4] = ["simplify", "simplify_skeleton", "lower", "lower_branch"];
+use super::program::{ENTRY_POINTS, Program};
 
 pub(crate) struct Target {
     pub(crate) name: String,

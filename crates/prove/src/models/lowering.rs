@@ -5,7 +5,8 @@ use cranelift_isle::sema;
 use shiftfold_semantics::Term;
 
 use crate::isle::Name;
-use crate::machine::{Address, can_read_high_bytes, feature};
+use crate::run::Address;
+use crate::run::machine::{can_read_high_bytes, feature};
 use crate::run::{Run, Step, Val, ValueId, unsupported};
 
 /// x86's conditions, each beside its inverse.

@@ -4,7 +4,7 @@
 use cranelift_isle::sema;
 use shiftfold_semantics::Term;
 
-use crate::machine::Address;
+use crate::run::Address;
 use crate::run::{MemFlags, NodeId, Run, Step, Val, ValueId};
 
 /// What the name of an operand type says about it.

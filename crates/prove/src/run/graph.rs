@@ -8,14 +8,8 @@ use shiftfold_semantics::Term;
 
 use super::tree::OnFailure;
 use super::typing::opcodes_of_format;
-use super::{Run, Step, TYPES, Unknown, Val};
+use super::{NodeId, Run, Step, TYPES, Unknown, Val, ValueId};
 use crate::isle::{Name, Stage};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ValueId(usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct NodeId(usize);
 
 pub(crate) struct Value {
     pub(crate) ty: Unknown,

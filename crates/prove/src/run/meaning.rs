@@ -5,7 +5,7 @@ use shiftfold_semantics::Term;
 use shiftfold_semantics::clif::{self, Immediate, IntCC, TrapCode};
 
 use super::{MemFlags, NodeId, Run, Step, Stop, Val, ValueId, unsupported};
-use crate::machine::Access;
+use crate::run::machine::Access;
 
 /// Everything that can be seen of one instruction.
 pub(crate) struct Effect {

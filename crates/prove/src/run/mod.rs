@@ -7,6 +7,7 @@
 mod call;
 mod fresh;
 mod graph;
+pub(crate) mod machine;
 mod meaning;
 mod path;
 mod shapes;
@@ -23,16 +24,16 @@ use shiftfold_semantics::{Model, SolverError, Term};
 
 use crate::isle::{Name, Program};
 use crate::judge::Judge;
-use crate::machine::Machine;
 pub(crate) use fresh::width_of;
-pub(crate) use graph::{Graph, NodeId, ValueId};
+pub(crate) use graph::Graph;
+use machine::Machine;
 pub(crate) use meaning::Effect;
 pub(crate) use path::{Path, Trail};
 pub(crate) use shapes::is_power_of_two;
 pub(crate) use tree::{Frame, OnFailure};
 pub(crate) use typing::{TYPES, opcode_named};
 pub(crate) use unknowns::{Unknown, Unknowns};
-pub(crate) use val::{MemFlags, Val};
+pub(crate) use val::{Address, Instruction, MemFlags, NodeId, RegId, Val, ValueId};
 
 /// How far below the root a comparison is looked for. An e-class may contain itself.
 const COMPARISON_DEPTH: u32 = 3;

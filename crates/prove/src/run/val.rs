@@ -4,9 +4,8 @@ use std::rc::Rc;
 
 use shiftfold_semantics::Term;
 
-use super::{NodeId, Step, Stop, Unknown, ValueId};
+use super::{Step, Stop, Unknown};
 use crate::isle::Name;
-use crate::machine::{Address, Instruction, RegId};
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Val {
@@ -29,6 +28,30 @@ pub(crate) enum Val {
     Reg(RegId),
     Address(Address),
     Instruction(Rc<Instruction>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ValueId(pub(super) usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NodeId(pub(super) usize);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct RegId(pub(super) usize);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Address {
+    At(Term, MemFlags),
+    /// These bytes, in the constant pool.
+    Pool(Term),
+}
+
+/// An instruction of the assembler's, which may be emitted later or never.
+#[derive(PartialEq)]
+pub(crate) struct Instruction {
+    pub(super) form: String,
+    pub(super) args: Vec<Val>,
+    pub(super) outputs: Vec<RegId>,
 }
 
 impl Val {

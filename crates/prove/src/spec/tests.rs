@@ -9,9 +9,8 @@ use std::time::Duration;
 use cranelift_codegen::ir::{self, DataFlowGraph, InstructionData, ValueDef};
 use cranelift_isle::ast::{Spec, SpecExpr};
 use cranelift_isle::sema::{ReturnKind, TermId, TypeId};
-use shiftfold::helper_calls::{Call, record};
-use shiftfold_harness::TargetOptions;
-use shiftfold_harness::internals::Compiler;
+use shiftfold::tooling::helper_calls::{Call, record};
+use shiftfold_core::{Compiler, TargetOptions};
 use shiftfold_semantics::clif::{self, Immediate, IntCC};
 use shiftfold_semantics::{Solver, SolverConfig, Term, with_fresh_terms};
 
@@ -180,7 +179,7 @@ fn each_helper_meets_its_spec() {
     let mut seen = HashSet::new();
 
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests");
-    for file in shiftfold_harness::load(&[folder]).unwrap() {
+    for file in shiftfold_core::load(&[folder]).unwrap() {
         let target = file.targets(&TargetOptions::default()).unwrap().into_iter().find(|target| target.is_x86_64());
         for (function, target) in file.functions.iter().zip(target.iter().cycle()) {
             let (Ok(compiled), calls) = record(|| Compiler::ours().compile(&function.ir, target)) else { continue };
@@ -216,7 +215,7 @@ fn each_helper_meets_its_spec() {
 #[test]
 fn a_wrong_answer_is_noticed() {
     let text = "function %f(i8) -> i32 {\nblock0(v0: i8):\nv1 = uextend.i32 v0\nreturn v1\n}";
-    let file = shiftfold_harness::ClifFile::parse("a.clif", text).unwrap();
+    let file = shiftfold_core::ClifFile::parse("a.clif", text).unwrap();
     let programs = built_programs().unwrap();
     let (program, term, spec) = promising(&programs)["known_zeros"];
     let is_refuted = |zeros: u32| {

@@ -6,7 +6,7 @@ mod state;
 use std::collections::{BTreeMap, HashMap};
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Register};
-use shiftfold_harness::internals::Compiled;
+use shiftfold_core::Compiled;
 use shiftfold_semantics::Term;
 use shiftfold_semantics::clif::Value;
 use shiftfold_semantics::x86::Flow;

@@ -67,7 +67,7 @@ pub(super) const SOLE_USERS: Change = Change {
 
     /// The one instruction that uses each value, where there is only one.
     #[cfg(feature = \"x86\")]
-    pub(crate) sole_users: crate::sole_users::SoleUsers,",
+    pub(crate) sole_users: crate::analysis::sole_users::SoleUsers,",
         ),
         Edit::after(
             "machinst/lower.rs",

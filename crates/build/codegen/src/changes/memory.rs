@@ -18,9 +18,9 @@ pub(super) const FOLD_ACCESSES: Change = Change {
     edits: &[Edit::replace(
         "context.rs",
         "self.egraph_pass(isa, ctrl_plane)?;",
-        "crate::memory::join_stores(&mut self.func, isa);
+        "crate::passes::memory::join_stores(&mut self.func, isa);
             self.egraph_pass(isa, ctrl_plane)?;
-            if crate::memory::fold_accesses(&mut self.func, isa, &self.cfg, &self.loop_analysis) {
+            if crate::passes::memory::fold_accesses(&mut self.func, isa, &self.cfg, &self.loop_analysis) {
                 self.verify_if(isa)?;
             }",
     )],

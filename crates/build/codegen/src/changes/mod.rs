@@ -1,4 +1,4 @@
-//! Real changes to cranelift-codegen, which upstream could take: hooks and speed-ups. They apply after [`fixes`].
+//! Real changes to cranelift-codegen, which upstream could take: [`fixes`], then the hooks here, then [`speedups`].
 
 mod addresses;
 mod analyses;
@@ -7,7 +7,7 @@ mod bit_tests;
 pub(crate) mod fixes;
 mod memory;
 mod shared_insts;
-mod speedups;
+pub(crate) mod speedups;
 
 use shiftfold_overlay::Change;
 
@@ -26,11 +26,4 @@ pub(crate) const ALL: &[Change] = &[
     memory::MOVBE,
     memory::FOLD_ACCESSES,
     shared_insts::HOOK,
-    speedups::MATCHING,
-    speedups::DEFINITIONS,
-    speedups::SIMPLE_INSTRUCTIONS,
-    speedups::DENSE_TABLES,
-    speedups::PLAIN_ARITHMETIC,
-    speedups::UNCHANGED_GRAPH,
-    speedups::SMALL_FUNCTIONS,
 ];

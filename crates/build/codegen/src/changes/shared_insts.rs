@@ -14,9 +14,9 @@ pub(super) const HOOK: Change = Change {
             "    pub(crate) ir_insts: Vec<I>,
 
     /// What rules know and share beyond the tree that they match.
-    pub(crate) state: crate::lowering::State<I>,",
+    pub(crate) state: crate::analysis::lowering::State<I>,",
         ),
-        Edit::after(LOWER, "ir_insts: vec![],", "\n            state: crate::lowering::State::new(),"),
+        Edit::after(LOWER, "ir_insts: vec![],", "\n            state: crate::analysis::lowering::State::new(),"),
         Edit::before(
             LOWER,
             "let start = self.vcode.vcode.num_insts();",

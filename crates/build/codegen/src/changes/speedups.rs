@@ -1,4 +1,4 @@
-//! Wins back the compile time that the rules cost. No change here alters the generated code.
+//! Wins back the compile time that the rules cost. Each change saves 1% of compiling or more, and alters no code.
 
 use shiftfold_overlay::{Change, Edit, Role};
 
@@ -7,22 +7,27 @@ const EGRAPH: &str = "egraph/mod.rs";
 const ELABORATE: &str = "egraph/elaborate.rs";
 const LOWER: &str = "machinst/lower.rs";
 const OPTS: &str = "opts.rs";
-const PREDICATES: &str = "inst_predicates.rs";
 const VCODE: &str = "machinst/vcode.rs";
 
-pub(super) const MATCHING: Change = Change {
+pub(crate) const ALL: &[Change] = &[MATCHING, DEFINITIONS, SIMPLE_INSTRUCTIONS, DENSE_TABLES, SMALL_FUNCTIONS];
+
+const fn alone(title: &'static str) -> Role {
+    Role::Alone { title, tests: &[], needed_by: &[] }
+}
+
+const MATCHING: Change = Change {
     reason: "mid-end rules spend most of their time making and dropping lists of an e-class's nodes",
-    role: Role::Plumbing,
+    role: alone("cranelift: walk an e-class without allocating"),
     edits: &[
         Edit::replace(
             OPTS,
             "use smallvec::{SmallVec, smallvec};",
-            "use {crate::speedups::ClassStack, smallvec::SmallVec};",
+            "use crate::speedups::class_stack::ClassStack;\nuse smallvec::SmallVec;",
         ),
         Edit::replace(OPTS, "stack: SmallVec<[Value; 8]>,", "stack: ClassStack,"),
         Edit::replace(OPTS, "stack: SmallVec::default(),", "stack: ClassStack::default(),"),
         Edit::replace(OPTS, "stack: smallvec![root],", "stack: ClassStack::of(root),"),
-        Edit::replace(OPTS, "SmallVec<[T; MAX_ISLE_RETURNS]>;", "crate::speedups::Matches<T>;"),
+        Edit::replace(OPTS, "SmallVec<[T; MAX_ISLE_RETURNS]>;", "crate::speedups::matches::Matches<T>;"),
         Edit::replace(
             OPTS,
             "fn next(&mut self, ctx: &mut IsleContext<'a, 'b, 'c>) -> Option<Self::Output> {
@@ -52,10 +57,10 @@ impl InstDataEtorIter<'_, '_, '_> {
     fn search(&mut self, ctx: &mut IsleContext) -> Option<TypeAndInstructionData> {
         while let Some(value) = self.stack.pop() {",
         ),
-        Edit::append(
+        Edit::before(
             DFG,
-            "impl DataFlowGraph {
-    /// What a pattern sees of `value`, where that is quick to tell.
+            "/// Get the definition of a value.",
+            "/// What a pattern sees of `value`, where that is quick to tell.
     #[inline(always)]
     pub(crate) fn sole_node(&self, value: Value) -> Option<Option<(Type, InstructionData)>> {
         let packed = *self.values.get(value)?;
@@ -64,43 +69,40 @@ impl InstDataEtorIter<'_, '_, '_> {
             return (tag == ValueDataPacked::TAG_PARAM).then_some(None);
         }
         let data = self.insts.0.get(Inst::from_bits(packed.y))?;
-        let is_load = matches!(data, InstructionData::Load { .. });
-        (is_load || crate::speedups::is_plain_arithmetic(data)).then_some(Some((packed.ty(), *data)))
-    }
-}",
+        crate::speedups::one_result::surely_has_one_result(data).then_some(Some((packed.ty(), *data)))
+    }\n\n    ",
         ),
     ],
 };
 
-pub(super) const DEFINITIONS: Change = Change {
+const DEFINITIONS: Change = Change {
     reason: "every pattern asks for a value's definition, in a function whose recursion stops it from being inlined",
-    role: Role::Plumbing,
+    role: alone("cranelift: let `value_def` be inlined"),
     edits: &[
         Edit::before(DFG, "pub fn value_def(", "#[inline]\n    "),
         Edit::replace(DFG, "self.value_def(self.resolve_aliases(original))", "self.alias_def(original)"),
-        Edit::append(
+        Edit::before(
             DFG,
-            "impl DataFlowGraph {
-    #[cold]
+            "/// Determine if `v` is an attached instruction result / block parameter.",
+            "#[cold]
     #[inline(never)]
     fn alias_def(&self, alias: Value) -> ValueDef {
         self.value_def(self.resolve_aliases(alias))
-    }
-}",
+    }\n\n    ",
         ),
     ],
 };
 
-pub(super) const SIMPLE_INSTRUCTIONS: Change = Change {
+const SIMPLE_INSTRUCTIONS: Change = Change {
     reason: "most instructions have one result and no block arguments, and need none of the general machinery",
-    role: Role::Plumbing,
+    role: alone("cranelift: add short paths for simple instructions"),
     edits: &[
-        Edit::before(
+        Edit::replace(
             DFG,
             "pub fn inst_values<'dfg>(",
             "#[inline(always)]
     pub fn inst_values<'dfg>(&'dfg self, inst: Inst) -> impl DoubleEndedIterator<Item = Value> + 'dfg {
-        use crate::speedups::InstValues::{Arguments, OfBranch};
+        use crate::speedups::inst_values::InstValues::{Arguments, OfBranch};
         match &self.insts[inst] {
             InstructionData::Binary { args, .. } | InstructionData::Store { args, .. } => Arguments(args.iter()),
             InstructionData::Unary { arg, .. } | InstructionData::Load { arg, .. } => {
@@ -112,9 +114,9 @@ pub(super) const SIMPLE_INSTRUCTIONS: Change = Change {
         }
     }
 
-    #[inline(never)]\n    ",
+    #[inline(never)]
+    fn branch_values<'dfg>(",
         ),
-        Edit::replace(DFG, "pub fn inst_values<'dfg>(\n", "fn branch_values<'dfg>(\n"),
         Edit::before(
             "ir/instructions.rs",
             "for arg in self.arguments_mut(pool) {",
@@ -140,18 +142,17 @@ pub(super) const SIMPLE_INSTRUCTIONS: Change = Change {
     ],
 };
 
-pub(super) const DENSE_TABLES: Change = Change {
+const DENSE_TABLES: Change = Change {
     reason: "tables of values need no hashing, and need not grow one entry at a time",
-    role: Role::Plumbing,
+    role: alone("cranelift: use dense tables for values and registers"),
     edits: &[
-        Edit::replace(ELABORATE, "scoped_hash_map::ScopedHashMap;", "speedups::ScopedValues as ScopedHashMap;"),
-        Edit::replace(ELABORATE, "{FxHashMap, FxHashSet};", "{FxHashMap, speedups::ValueSet as FxHashSet};"),
-        Edit::replace(EGRAPH, "remat_values: FxHashSet<Value>,", "remat_values: crate::speedups::ValueSet<Value>,"),
-        Edit::replace(EGRAPH, "&'opt mut FxHashSet<Value>,", "&'opt mut crate::speedups::ValueSet<Value>,"),
-        Edit::replace(
-            EGRAPH,
-            "remat_values: FxHashSet::default(),",
-            "remat_values: crate::speedups::ValueSet::with_capacity(0),",
+        Edit::replace(ELABORATE, "scoped_hash_map::ScopedHashMap;", "speedups::scoped_values::ScopedValues;"),
+        Edit::replace(ELABORATE, "ScopedHashMap<Value, ElaboratedValue>", "ScopedValues<Value, ElaboratedValue>"),
+        Edit::replace(ELABORATE, "ScopedHashMap::with_capacity", "ScopedValues::with_capacity"),
+        Edit::before(
+            "lib.rs",
+            "mod scoped_hash_map;",
+            "#[allow(dead_code, reason = \"the test of `ScopedValues` uses the rest\")]\n",
         ),
         Edit::after(
             EGRAPH,
@@ -184,64 +185,27 @@ pub(super) const DENSE_TABLES: Change = Change {
             self.insts.resize((inst.as_u32() as usize + 1).next_multiple_of(32));
         }\n        ",
         ),
-        Edit::replace(VCODE, "FxHashMap<regalloc2::VReg, regalloc2::VReg>,", "crate::speedups::RegisterAliases,"),
+        Edit::replace(
+            VCODE,
+            "FxHashMap<regalloc2::VReg, regalloc2::VReg>,",
+            "crate::speedups::register_aliases::RegisterAliases,",
+        ),
         Edit::replace(
             VCODE,
             "FxHashMap::with_capacity_and_hasher(capacity, Default::default()),",
-            "crate::speedups::RegisterAliases::new(),",
-        ),
-    ],
-};
-
-pub(super) const PLAIN_ARITHMETIC: Change = Change {
-    reason: "several passes ask a row of questions of every opcode",
-    role: Role::Plumbing,
-    edits: &[
-        Edit::after(
-            PREDICATES,
-            "pub fn is_pure_for_egraph(func: &Function, inst: Inst) -> bool {",
-            "\n    crate::speedups::is_plain_arithmetic(&func.dfg.insts[inst]) || is_pure(func, inst)\n}\n\n\
-             #[inline(never)]\nfn is_pure(func: &Function, inst: Inst) -> bool {",
-        ),
-        Edit::after(
-            PREDICATES,
-            "pub fn has_lowering_side_effect(func: &Function, inst: Inst) -> bool {",
-            "\n    if crate::speedups::is_plain_arithmetic(&func.dfg.insts[inst]) {\n        return false;\n    }",
-        ),
-        Edit::before(
-            "alias_analysis.rs",
-            "state.update(func, inst, &mut self.observed_stores);\n                trace!(",
-            "if crate::speedups::is_plain_arithmetic(&func.dfg.insts[inst]) {
-                    continue;
-                }\n                ",
-        ),
-    ],
-};
-
-pub(super) const UNCHANGED_GRAPH: Change = Change {
-    reason: "the control flow graph and the dominators still hold if the mid-end has rewritten no terminator",
-    role: Role::Plumbing,
-    edits: &[
-        Edit::replace(EGRAPH, "pub fn run(&mut self) {", "pub fn run(&mut self) -> bool {"),
-        Edit::after(EGRAPH, "log::trace!(\"stats: {:#?}\", self.stats);", "\n        cfg_maybe_changed"),
-        Edit::before("context.rs", "pass.run();", "let cfg_maybe_changed = "),
-        Edit::replace(
-            "context.rs",
-            "recompute them.\n        self.compute_cfg();\n        self.compute_domtree();",
-            "recompute them.\n        if cfg_maybe_changed {\n            self.flowgraph();\n        }",
+            "crate::speedups::register_aliases::RegisterAliases::new(),",
         ),
     ],
 };
 
 const INLINE: &str = "#[inline(always)]\n";
 
-pub(super) const SMALL_FUNCTIONS: Change = Change {
+const SMALL_FUNCTIONS: Change = Change {
     reason: "calling these costs about as much as running them",
-    role: Role::Plumbing,
+    role: alone("cranelift: inline small functions on hot paths"),
     edits: &[
         Edit::before(DFG, "pub fn ctrl_typevar(", INLINE),
         Edit::before(ELABORATE, "fn maybe_remat_arg(", INLINE),
-        Edit::before(PREDICATES, "pub fn is_pure_for_egraph(", INLINE),
         Edit::before(VCODE, "fn block_insns(&self", INLINE),
         Edit::before(VCODE, "fn block_preds(&self", INLINE),
         Edit::before(VCODE, "fn block_succs(&self", INLINE),

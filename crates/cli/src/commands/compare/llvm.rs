@@ -1,8 +1,7 @@
 //! The totals beside LLVM.
 
 use serde::Serialize;
-use shiftfold_harness::compare::Comparison;
-use shiftfold_harness::compare::internals::{Costs, Llvm};
+use shiftfold_core::compare::{Comparison, Costs, Llvm};
 
 use crate::output::{count, outln};
 

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use shiftfold_harness::compare::internals::Llvm;
-use shiftfold_harness::compare::{Comparison, Status};
+use shiftfold_core::compare::{Comparison, Llvm, Status};
 
 use super::llvm::Totals;
 use super::text::style_of;

@@ -1,7 +1,7 @@
 //! One comparison as text.
 
 use anstyle::Style;
-use shiftfold_harness::compare::{Comparison, Listing, Mismatch, Status, Timing, Verdict};
+use shiftfold_core::compare::{Comparison, Listing, Mismatch, Status, Timing, Verdict};
 
 use super::columns::{Columns, wrap};
 use super::llvm::show_costs;

@@ -12,7 +12,7 @@ pub(super) const LOST_STORES: Change = Change {
         Edit::before(
             ANALYSIS,
             "// The last store is only dead if all paths out of the",
-            "&& crate::dead_stores::is_overwritten_unseen(func, last_store, inst)\n                        ",
+            "&& crate::analysis::dead_stores::is_overwritten_unseen(func, last_store, inst)\n                        ",
         ),
         // Removing a store can give an earlier one a new observer, which failed an assertion. The walk above reads the
         // function as it is then, so nothing rests on having found every observer beforehand.

@@ -12,7 +12,7 @@ pub(super) const SLOT_ALIGNMENT: Change = Change {
         Edit::before(
             "context.rs",
             "if isa.flags().enable_nan_canonicalization() {",
-            "crate::slot_alignment::align_large_slots(&mut self.func, isa);\n\n        ",
+            "crate::passes::slot_alignment::align_large_slots(&mut self.func, isa);\n\n        ",
         ),
         Edit::before(
             ABI,

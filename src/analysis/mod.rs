@@ -1,0 +1,18 @@
+//! What rules and passes ask about a function. Nothing here changes it.
+
+pub(crate) mod amount_sums;
+pub(crate) mod byte_provenance;
+pub(crate) mod classes;
+pub(crate) mod costs;
+pub(crate) mod dead_stores;
+pub(crate) mod known_bits;
+pub(crate) mod lowering;
+pub(crate) mod moves;
+pub(crate) mod operand_orders;
+pub(crate) mod reciprocals;
+pub(crate) mod sharing;
+#[cfg(feature = "x86")]
+pub(crate) mod sole_users;
+#[cfg(test)]
+pub(crate) mod testing;
+pub(crate) mod uses;

@@ -1,0 +1,62 @@
+//! Narrows and joins loads and stores.
+//!
+//! ISLE cannot do this. A mid-end rule cannot create a load, and lowering cannot merge one whose result feeds
+//! anything that is used twice.
+//!
+//! A survey visits each instruction once. Only what it lists is traced, and each trace is bounded.
+
+mod access;
+mod bits;
+mod editor;
+mod field;
+mod loads;
+mod stalls;
+mod stores;
+mod strides;
+mod survey;
+mod trace;
+mod updates;
+
+use crate::flowgraph::ControlFlowGraph;
+use crate::ir::Function;
+use crate::isa::TargetIsa;
+use crate::loop_analysis::LoopAnalysis;
+use editor::Editor;
+use stalls::Flow;
+use survey::Survey;
+
+/// For before the e-graph, which may compute a value's pieces apart so that they no longer look like one.
+///
+/// This and [`fold_accesses`] expect no aliases in `func` and leave none. They return whether it changed.
+pub(crate) fn join_stores(func: &mut Function, isa: &dyn TargetIsa) -> bool {
+    let runs = stores::runs(func);
+    if runs.is_empty() {
+        return false;
+    }
+    let mut editor = Editor::new(func, isa);
+    runs.iter().for_each(|run| stores::join(&mut editor, run));
+    editor.finish()
+}
+
+/// For after the e-graph, which has then made equal addresses one value and forwarded stores to loads.
+pub(crate) fn fold_accesses(
+    func: &mut Function,
+    isa: &dyn TargetIsa,
+    cfg: &ControlFlowGraph,
+    loops: &LoopAnalysis,
+) -> bool {
+    let joined = join_stores(func, isa);
+    let survey = Survey::of(func);
+    if survey.is_empty() {
+        return joined;
+    }
+    let (mut editor, flow) = (Editor::new(func, isa), Flow { cfg, loops });
+    for &store in &survey.updates {
+        updates::narrow(&mut editor, &survey, flow, store);
+    }
+    // Users come before their operands, so the largest tree has the first try.
+    for &root in survey.roots.iter().rev() {
+        loads::fold(&mut editor, &survey, flow, root);
+    }
+    editor.finish() || joined
+}

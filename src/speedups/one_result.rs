@@ -1,0 +1,52 @@
+//! Tells of the instructions that most code is made of, without a look at their lists, that they have one result.
+
+use crate::ir::{InstructionData, Opcode};
+
+/// Others may have one result too.
+#[inline(always)]
+pub(crate) fn surely_has_one_result(data: &InstructionData) -> bool {
+    match *data {
+        InstructionData::UnaryImm { opcode, .. }
+        | InstructionData::Unary { opcode, .. }
+        | InstructionData::Binary { opcode, .. }
+        | InstructionData::IntCompare { opcode, .. } => is_plain(opcode),
+        InstructionData::Load { .. } => true,
+        _ => false,
+    }
+}
+
+#[inline(always)]
+fn is_plain(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        Iconst
+            | Icmp
+            | Iadd
+            | Isub
+            | Imul
+            | Band
+            | Bor
+            | Bxor
+            | Ishl
+            | Ushr
+            | Sshr
+            | Rotl
+            | Rotr
+            | Uextend
+            | Sextend
+            | Ireduce
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cranelift_agrees() {
+        for &op in Opcode::all().iter().filter(|&&op| is_plain(op)) {
+            assert!(!op.is_call() && op.constraints().num_fixed_results() == 1, "{op}");
+        }
+    }
+}
