@@ -11,9 +11,9 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// `text` without the white space and commas that a formatter moves.
+/// `text` without the white space, commas and braces that a formatter adds.
 pub(crate) fn squeezed(text: &str) -> String {
-    text.split([' ', '\n', ',']).collect()
+    text.split([' ', '\n', ',', '{', '}']).collect()
 }
 
 /// Whether `word` is `name`, or starts as a `name` that ends in `*` does.

@@ -134,7 +134,8 @@ fn a_rule_that_lengthens_code_is_found_and_blamed() {
         let entry = function.layout.entry_block().unwrap();
         let mut at = FuncCursor::new(&mut function).at_first_insertion_point(entry);
         (0..12).for_each(|_| _ = at.ins().fence());
-        compiler.compile(&function, target)
+        // Pulley has no fence.
+        compiler.compile(&function, target).or(Ok(compiled))
     });
     let report = run_with(&checker, &options, &[], |_| {});
     let longer = report.failures.iter().find(|failure| failure.kind == Kind::Longer).expect("it is found");

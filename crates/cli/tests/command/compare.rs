@@ -67,7 +67,9 @@ fn a_function_that_fails_does_not_stop_the_rest() {
     let unsupported = ADD.replace("%add", "%divide").replace("i32", "i128").replace("iadd", "udiv");
     let forever = "function %forever() -> i8 {\nblock0:\njump block1\nblock1:\njump block1\n}\n; run\n";
     let folder = Folder::with(format!("{unsupported}{forever}{ADD}"));
-    folder.run("compare a.clif --timeout 0.05").expect(1, &["both sides: unsupported", "timed out", "1 ok, 2 failed"]);
+    folder
+        .run("compare a.clif --timeout 0.05")
+        .expect(1, &["both sides: unsupported", "looped for ever", "1 ok, 1 failed, 1 both wrong"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::isle::Unit;
 const FUNCTIONS_PER_RULE: usize = 3;
 const BASELINE: &str = "x86_64";
 const OTHER_BACK_ENDS: [&str; 4] = ["aarch64", "s390x", "riscv64", "pulley64"];
-/// What a signature with an i128 needs, on x86-64 and on s390x.
+/// What a signature with an i128 or many results needs.
 const WIDE_SIGNATURES: [&str; 2] = ["enable_llvm_abi_extensions", "enable_multi_ret_implicit_sret"];
 
 pub(crate) struct RunTest<'a> {
@@ -76,7 +76,8 @@ fn header(samples: &[&Sample], mid_end: Option<&Compiler>) -> String {
     let mut header =
         String::from(if samples.iter().all(|sample| interprets(sample)) { "test interpret\n" } else { "" });
     header += "test run\nset opt_level=speed\n";
-    if samples.iter().any(|sample| sample.text.contains("i128") || sample.run_text.contains("i128")) {
+    let has_i128 = |sample: &Sample| sample.text.contains("i128") || sample.run_text.contains("i128");
+    if samples.iter().any(|sample| has_i128(sample) || sample.function.ir.signature.returns.len() > 2) {
         header.extend(WIDE_SIGNATURES.map(|setting| format!("set {setting}\n")));
     }
     let lines = |names: BTreeSet<String>| String::from_iter(names.iter().map(|name| format!("target {name}\n")));

@@ -92,12 +92,17 @@ pub(crate) fn shapes(form: &Form, unit: Unit, ours: &Forms, upstream: &Forms) ->
     cases.iter().filter_map(shape).collect()
 }
 
-/// Whether a helper's spec leaves its answer open, as it does for those that ask only what a fold would cost.
+/// Whether a helper asks only what a fold would cost: its spec leaves the answer open, or it calls only such helpers.
 fn promises_nothing(helper: &str, unit: Unit, ours: &Forms) -> bool {
-    ours.ours(helper, unit).any(|(_, form)| match &form.def {
-        Def::Spec(spec) => matches!(spec.provides[..], [SpecExpr::ConstBool { val: true, .. }]),
-        _ => false,
-    })
+    let forms = || ours.ours(helper, unit).map(|(_, form)| form);
+    if let Some(spec) = forms().find_map(|form| if let Def::Spec(spec) = &form.def { Some(spec) } else { None }) {
+        return matches!(spec.provides[..], [SpecExpr::ConstBool { val: true, .. }]);
+    }
+    let mut called = forms()
+        .flat_map(Form::mentions)
+        .filter(|(name, usage)| *usage == Use::Constructor && name != helper)
+        .peekable();
+    called.peek().is_some() && called.all(|(name, _)| promises_nothing(&name, unit, ours))
 }
 
 /// Upstream would use one variable for both amounts.

@@ -17,7 +17,9 @@ pub(super) fn group(enablers: &BTreeMap<usize, Rules>, section: impl Fn(usize) -
     let rules = Vec::from_iter(enablers.keys().copied());
     let families = rules.chunk_by(|&a, &b| RULES[a].file == RULES[b].file);
     let sections = |family: &[usize]| family.chunk_by(|&a, &b| section(a) == section(b)).map(<[_]>::to_vec).collect();
-    ordered(families.flat_map(|family| balanced(sections(family))).collect(), enablers)
+    let groups = ordered(families.flat_map(|family| balanced(sections(family))).collect(), enablers);
+    // A group that has taken rules along may have grown too large.
+    groups.into_iter().flat_map(|group| ordered(balanced(vec![group]), enablers)).collect()
 }
 
 /// Keeps to the sections where their sizes allow.

@@ -56,7 +56,7 @@ fn of_rules(rules: &[usize], part: Option<usize>, library: &Library) -> Message 
         Unit::X64 => format!("x64: add lowering rules for {topic}"),
         _ => format!("cranelift: add mid-end rules for {topic}"),
     };
-    let mut name = slug(first.family);
+    let mut name = slug(&format!("{} {topic}", first.family.split('/').next().unwrap_or_default()));
     if let Some(part) = part {
         let sections = BTreeSet::from_iter(rules.iter().filter_map(|&rule| form(rule)).map(|form| &form.section.title));
         let section = sections.first().filter(|_| sections.len() == 1).and_then(|title| title.split(':').next());

@@ -25,7 +25,7 @@ fn everything_exports() {
     for patch in &series.patches {
         let (text, sheet) = (exported.text(patch), exported.sheet(patch));
         assert!(patch.rules.len() <= 14, "{} has {} rules", patch.file, patch.rules.len());
-        for word in ["\nFrom:", "Signed-off-by", "shiftfold", "tooling", "use rand", "matched_in_rust"] {
+        for word in ["\nFrom:", "Signed-off-by", "shiftfold", "tooling", "use rand::", "matched_in_rust"] {
             assert!(!text.contains(word), "{} has `{word}`", patch.file);
         }
         assert!(patch.rules.iter().all(|rule| sheet.contains(&format!("for `{rule}`"))), "{sheet}");

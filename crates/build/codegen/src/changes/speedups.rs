@@ -19,14 +19,14 @@ const MATCHING: Change = Change {
     reason: "mid-end rules spend most of their time making and dropping lists of an e-class's nodes",
     role: alone("cranelift: walk an e-class without allocating"),
     edits: &[
+        Edit::replace(OPTS, "use smallvec::{SmallVec, smallvec};", "use smallvec::SmallVec;"),
+        Edit::replace(OPTS, "stack: SmallVec<[Value; 8]>,", "stack: crate::speedups::class_stack::ClassStack,"),
         Edit::replace(
             OPTS,
-            "use smallvec::{SmallVec, smallvec};",
-            "use crate::speedups::class_stack::ClassStack;\nuse smallvec::SmallVec;",
+            "stack: SmallVec::default(),",
+            "stack: crate::speedups::class_stack::ClassStack::default(),",
         ),
-        Edit::replace(OPTS, "stack: SmallVec<[Value; 8]>,", "stack: ClassStack,"),
-        Edit::replace(OPTS, "stack: SmallVec::default(),", "stack: ClassStack::default(),"),
-        Edit::replace(OPTS, "stack: smallvec![root],", "stack: ClassStack::of(root),"),
+        Edit::replace(OPTS, "stack: smallvec![root],", "stack: crate::speedups::class_stack::ClassStack::of(root),"),
         Edit::replace(OPTS, "SmallVec<[T; MAX_ISLE_RETURNS]>;", "crate::speedups::matches::Matches<T>;"),
         Edit::replace(
             OPTS,
@@ -146,7 +146,11 @@ const DENSE_TABLES: Change = Change {
     reason: "tables of values need no hashing, and need not grow one entry at a time",
     role: alone("cranelift: use dense tables for values and registers"),
     edits: &[
-        Edit::replace(ELABORATE, "scoped_hash_map::ScopedHashMap;", "speedups::scoped_values::ScopedValues;"),
+        Edit::replace(
+            ELABORATE,
+            "crate::scoped_hash_map::ScopedHashMap;",
+            "crate::speedups::scoped_values::ScopedValues;",
+        ),
         Edit::replace(ELABORATE, "ScopedHashMap<Value, ElaboratedValue>", "ScopedValues<Value, ElaboratedValue>"),
         Edit::replace(ELABORATE, "ScopedHashMap::with_capacity", "ScopedValues::with_capacity"),
         Edit::before(
