@@ -51,7 +51,8 @@ impl Costs {
             (Bswap, S390x | Pulley) if width == 16 => 2 * STEP,
             (Bswap, _) if width > 16 => STEP + 1,
             (_, X86) => STEP,
-            (Rotl | Rotr, Riscv { zbb }) if !zbb || width < 32 => 10 * STEP,
+            (Rotl | Rotr, Riscv { .. }) if width < 32 => 20 * STEP,
+            (Rotl | Rotr, Riscv { zbb: false }) => 10 * STEP,
             (Rotl | Rotr, _) if width < 32 => 4 * STEP,
             // Only x86 computes in part of a register, so the others extend first.
             (Ushr, _) if width < 32 => STEP + self.instruction(Uextend, ty),

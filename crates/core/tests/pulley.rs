@@ -72,7 +72,7 @@ fn run_lines_hold_on_pulley() {
     let (ran, wrong): (Vec<_>, Vec<_>) = outcomes.into_iter().flatten().unzip();
     assert_eq!(wrong.concat(), [""; 0]);
     assert!(ran.len() * 2 > functions.len(), "only {} of {} functions ran", ran.len(), functions.len());
-    for ours in ["%narrow_rotates", "%wide_logic", "%built_for_pulley_mask", "%built_for_pulley_slt"] {
+    for ours in ["%narrow_rotates", "%wide_logic", "%wide_moves", "%built_for_pulley_mask", "%built_for_pulley_slt"] {
         assert!(ran.iter().any(|name| name == ours), "{ours} did not run");
     }
 }

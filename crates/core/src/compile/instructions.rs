@@ -22,11 +22,15 @@ impl Compiled {
         self.target.stock_isa().triple().architecture
     }
 
-    /// In order of address. Data is told from code by following control flow from the start of each block.
+    /// In order of address. Data is told from code by following control flow.
     pub(crate) fn instructions(&self) -> Vec<Instruction> {
         let Ok(capstone) = self.target.stock_isa().to_capstone() else { return pulley_instructions(&self.bytes) };
         let architecture = self.architecture();
-        let mut pending: Vec<usize> = self.code.bb_starts.iter().map(|&start| start as usize).chain([0]).collect();
+        // A block that was emptied may start where the constants do, so the starts serve only where no jump shows the way.
+        let dfg = &self.optimized.dfg;
+        let has_tables = !dfg.jump_tables.is_empty() || !dfg.exception_tables.is_empty();
+        let starts = self.code.bb_starts.iter().filter(|_| has_tables);
+        let mut pending: Vec<usize> = starts.map(|&start| start as usize).chain([0]).collect();
         let mut instructions = BTreeMap::new();
         while let Some(at) = pending.pop() {
             let Some(rest) = self.bytes.get(at..).filter(|_| !instructions.contains_key(&at)) else { continue };

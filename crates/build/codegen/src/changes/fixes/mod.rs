@@ -9,7 +9,7 @@ mod ir;
 mod lost_lowerings;
 mod narrow_rotates;
 mod pulley;
-mod pulley_wide_logic;
+mod pulley_wide_bits;
 mod riscv64;
 mod shift_pairs;
 mod wrong_types;
@@ -50,10 +50,11 @@ pub(crate) const ALL: &[Change] = &[
     riscv64::PROBES,
     riscv64::FAR_STACK_LIMIT,
     riscv64::SWIZZLE,
+    riscv64::WIDE_BIT_INDEX,
     pulley::WIDE_ACCESSES,
     pulley::SAVED_VECTORS,
     narrow_rotates::PULLEY,
-    pulley_wide_logic::WIDE_LOGIC,
+    pulley_wide_bits::WIDE_LOGIC,
 ];
 
 /// The role of a fix that no rule needs.

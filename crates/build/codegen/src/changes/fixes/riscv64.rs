@@ -92,3 +92,34 @@ pub(super) const SWIZZLE: Change = Change {
     role: fix("riscv64: extend the splatted index of a swizzle", &["swizzle_by_splat"]),
     edits: &[Edit::replace("isa/riscv64/lower.isle", "(rv_vrgather_vx x y ", "(rv_vrgather_vx x (zext y) ")],
 };
+
+pub(super) const WIDE_BIT_INDEX: Change = Change {
+    reason: "the rules for single bits panic on an i128 amount, which takes two registers",
+    role: fix("riscv64: fix a panic on an i128 bit index", &["wide_bit_index"]),
+    edits: &[Edit::append(
+        "isa/riscv64/lower.isle",
+        ";; The rules for `Zbs` want an amount in one register, so these come before them.
+(decl pure partial has_wide_amount (Value) Unit)
+(rule (has_wide_amount (ushr _ _ (value_type $I128))) (unit))
+(rule (has_wide_amount (sshr _ _ (value_type $I128))) (unit))
+(rule (has_wide_amount (ishl _ _ (value_type $I128))) (unit))
+(rule (has_wide_amount (bnot _ (ishl _ _ (value_type $I128)))) (unit))
+
+(decl pure partial either_has_wide_amount (Value Value) Unit)
+(rule 1 (either_has_wide_amount x _) (if (has_wide_amount x)) (unit))
+(rule 0 (either_has_wide_amount _ y) (if (has_wide_amount y)) (unit))
+
+(rule 30 (lower (band (fits_in_64 (ty_int _)) x y))
+  (if-let true (has_zbs))
+  (if (either_has_wide_amount x y))
+  (rv_and x y))
+(rule 30 (lower (bor (fits_in_64 (ty_int _)) x y))
+  (if-let true (has_zbs))
+  (if (either_has_wide_amount x y))
+  (rv_or x y))
+(rule 30 (lower (bxor (fits_in_64 (ty_int _)) x y))
+  (if-let true (has_zbs))
+  (if (either_has_wide_amount x y))
+  (rv_xor x y))",
+    )],
+};
