@@ -133,8 +133,13 @@ impl Module {
         [over(self.instructions), over(self.heap_bytes)]
     }
 
+    /// Over stock's.
+    pub fn time(&self) -> Ratio {
+        Ratio::of_sample(&self.seconds.iter().copied().map(over).collect::<Vec<_>>())
+    }
+
     fn row(&self) -> Vec<String> {
-        let time = Ratio::of_sample(&self.seconds.iter().copied().map(over).collect::<Vec<_>>());
+        let time = self.time();
         let both = |pair: [f64; 2], unit: f64| format!("{:.1} {}", pair[0] / unit, change(over(pair)));
         let stock_ms = 1e3 * geometric_mean(self.seconds.iter().map(|round| round[0]));
         row![

@@ -21,8 +21,11 @@ pub fn write(setup: &Setup, figures: &Figures, report: &Report) -> Result<()> {
     replace(&setup.root.join("docs/performance.md"), tables.chain([("machine", format!("{machine}\n"))]))?;
     fs::write(setup.root.join("docs/performance.svg"), chart::draw(kernels, programs))?;
 
-    let [instructions, heap] = Module::total(String::new(), compiling.builds.iter().flatten()).ratios().map(change);
-    let cost = format!("Compiling those programs changes by {instructions} in instructions and {heap} in peak heap.");
+    let all = Module::total(String::new(), compiling.builds.iter().flatten());
+    let (time, [instructions, heap]) = (change(all.time().value), all.ratios().map(change));
+    let cost = format!(
+        "Compiling those programs changes by {time} in time, {instructions} in instructions and {heap} in peak heap."
+    );
     replace(
         &setup.root.join("README.md"),
         [("headline", format!("{}\n{cost}\n", headline(kernels, programs).markdown()))],

@@ -15,7 +15,7 @@ fn every_command_has_examples_and_is_in_the_manual() {
         let help = folder.run(&format!("{command} --help")).expect(0, &[]).stdout;
         let (_, examples) = help.split_once("Examples:").unwrap_or_default();
         assert!(examples.contains(&format!("shiftfold {command}")), "{help}");
-        assert!(include_str!("../../../../docs/command.md").contains(&format!("[`{command}")), "{command}");
+        assert!(include_str!("../../../../docs/guide/command.md").contains(&format!("[`{command}")), "{command}");
     }
 }
 

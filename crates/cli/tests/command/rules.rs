@@ -21,8 +21,8 @@ fn every_form_lists_every_rule() {
 #[test]
 fn the_reference_is_current() {
     let markdown = Folder::with("").run("rules --markdown").stdout;
-    let is_current = markdown == include_str!("../../../../docs/rules.md");
-    assert!(is_current, "run: cargo run -q -- rules --markdown > docs/rules.md");
+    let is_current = markdown == include_str!("../../../../docs/reference/rules.md");
+    assert!(is_current, "run: cargo run -q -- rules --markdown > docs/reference/rules.md");
 }
 
 #[test]

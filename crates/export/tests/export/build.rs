@@ -2,7 +2,7 @@
 //!
 //!     cargo test --workspace --test export -- --ignored --nocapture
 //!
-//! `SHIFTFOLD_FAMILIES="opt/rotates x64/lea"` limits the second to some families.
+//! `SHIFTFOLD_FAMILIES="opt/shifts/shift_pairs x64/address/lea"` limits the second to some families.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

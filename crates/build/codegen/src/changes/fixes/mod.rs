@@ -1,4 +1,4 @@
-//! Fixes to stock's own bugs. Each stands alone, and `docs/stock-fixes.md` lists them.
+//! Fixes to stock's own bugs. Each stands alone, and `docs/reference/stock-fixes.md` lists them.
 
 mod aarch64;
 mod aarch64_branch_targets;
