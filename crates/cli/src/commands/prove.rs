@@ -96,7 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         return names.map(|()| Status::Success);
     }
     if let Err(error) = names {
-        output::error(&error.to_string());
+        output::error(error.to_string());
     }
     Ok(Status::Failure)
 }
