@@ -8,7 +8,9 @@ use cranelift_codegen::ir::{Function, StackSlot};
 use super::End;
 
 const WINDOW: Range<u64> = 0x1000_0000_0000..0x2000_0000_0000;
-const GAP: u64 = 1 << 16;
+const GRID: u64 = 1 << 16;
+/// Slots lie a prime number of steps apart, so that no round index leads from one into another.
+const GAP: u64 = 46 * GRID;
 
 /// Where stacks lie. Whatever is added to a slot's address, each bit above its alignment differs between two of them.
 pub(super) const SKEWS: [u64; 3] = [0, 0x0555_5555_5555, 0x0aaa_aaaa_aaaa];
@@ -35,7 +37,7 @@ impl Stack {
     pub fn push(&mut self, function: &Function) {
         let slots = function.sized_stack_slots.values().map(|slot| {
             let align = 1 << slot.align_shift.min(24);
-            let start = (self.next + GAP).next_multiple_of(GAP.max(align)) + self.skew % GAP / align * align;
+            let start = (self.next + GAP).next_multiple_of(GRID.max(align)) + self.skew % GRID / align * align;
             self.next = start + u64::from(slot.size);
             start..self.next
         });

@@ -170,3 +170,20 @@ fn no_bit_of_a_slots_address_is_known_above_its_alignment() {
         assert_eq!(end(text, &[1 << bit]), super::DEPENDS_ON_ADDRESS, "bit {bit}");
     }
 }
+
+#[test]
+fn no_round_index_leads_from_one_slot_into_another() {
+    let text = "function %f(i64) {
+        ss0 = explicit_slot 32
+        ss1 = explicit_slot 32
+        ss2 = explicit_slot 32
+        block0(v0: i64):
+            v1 = stack_addr.i64 ss0
+            v2 = iadd v1, v0
+            store v0, v2
+            return
+        }";
+    for bit in 5..40 {
+        assert_eq!(end(text, &[1 << bit]), End::Undefined("an access leaves its stack slot"), "bit {bit}");
+    }
+}
