@@ -23,7 +23,7 @@ const SCALE: u32 = 10;
 /// Growth counts as linear up to this many times `SCALE`, or stock's growth where that is more.
 const GROWTH_LIMIT: f64 = 1.05;
 const LONG_FUNCTION_STEPS: u32 = 500;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 9;
 
 #[derive(Serialize, Deserialize)]
 pub struct Figures {
@@ -133,19 +133,19 @@ impl Module {
         [over(self.instructions), over(self.heap_bytes)]
     }
 
-    /// Over stock's.
-    pub fn time(&self) -> Ratio {
-        Ratio::of_sample(&self.seconds.iter().copied().map(over).collect::<Vec<_>>())
+    /// The change from stock's, and its noise.
+    pub fn time(&self) -> String {
+        let time = Ratio::of_sample(&self.seconds.iter().copied().map(over).collect::<Vec<_>>());
+        format!("{} ±{:.1}", change(time.value), 100.0 * time.value * time.noise)
     }
 
     fn row(&self) -> Vec<String> {
-        let time = self.time();
         let both = |pair: [f64; 2], unit: f64| format!("{:.1} {}", pair[0] / unit, change(over(pair)));
         let stock_ms = 1e3 * geometric_mean(self.seconds.iter().map(|round| round[0]));
         row![
             self.name,
             format!("{:.0} {}", self.instructions[0] / 1e6, change(over(self.instructions))),
-            format!("{stock_ms:.0} {} ±{:.1}", change(time.value), 100.0 * time.value * time.noise),
+            format!("{stock_ms:.0} {}", self.time()),
             both(self.heap_bytes, 1e6),
             both(self.resident_bytes, 1e6),
         ]

@@ -22,7 +22,7 @@ pub fn write(setup: &Setup, figures: &Figures, report: &Report) -> Result<()> {
     fs::write(setup.root.join("docs/performance.svg"), chart::draw(kernels, programs))?;
 
     let all = Module::total(String::new(), compiling.builds.iter().flatten());
-    let (time, [instructions, heap]) = (change(all.time().value), all.ratios().map(change));
+    let (time, [instructions, heap]) = (all.time(), all.ratios().map(change));
     let cost = format!(
         "Compiling those programs changes by {time} in time, {instructions} in instructions and {heap} in peak heap."
     );
