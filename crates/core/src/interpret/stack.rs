@@ -9,7 +9,7 @@ use super::End;
 
 const WINDOW: Range<u64> = 0x1000_0000_0000..0x2000_0000_0000;
 const GRID: u64 = 1 << 16;
-/// Slots lie a prime number of steps apart, so that no round index leads from one into another.
+/// Small slots then start 47 steps apart. That is prime, so no round index leads from one into another.
 const GAP: u64 = 46 * GRID;
 
 /// Where stacks lie. Whatever is added to a slot's address, each bit above its alignment differs between two of them.
