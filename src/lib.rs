@@ -1,8 +1,4 @@
-//! `cranelift-codegen` with LLVM's shift folds and x86-64 selections compiled in.
-//!
-//! The interface is Cranelift's, with three additions: [`tune_for_host`], [`host_tunings`] and [`SHIFTFOLD_VERSION`].
-//! Most rules run only at `opt_level=speed` or `speed_and_size`.
-#![no_std]
+// The root of the crate `shiftfold`, which each series includes.
 
 include!(concat!(env!("OUT_DIR"), "/upstream/src/lib.rs"));
 
@@ -25,4 +21,4 @@ pub use embedding::tuning::{host_tunings, tune_for_host};
 /// ```ignore
 /// const _: &str = cranelift_codegen::SHIFTFOLD_VERSION;
 /// ```
-pub const SHIFTFOLD_VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const SHIFTFOLD_VERSION: &str = env!("SHIFTFOLD_VERSION");

@@ -1,9 +1,16 @@
 //! Lets this workspace's tools list, trace and switch the rules. Not a stable interface.
 
 pub mod helper_calls;
+pub mod pattern_types;
 
 use alloc::vec::Vec;
 use core::cell::RefCell;
+
+/// The Cranelift that this crate was built from, such as `0.139.1`.
+pub const RELEASE: &str = env!("SHIFTFOLD_RELEASE");
+
+/// Its minor version.
+pub const SERIES: u16 = include!(concat!(env!("OUT_DIR"), "/series.rs"));
 
 /// A named rule under `isle/`.
 #[derive(Debug)]

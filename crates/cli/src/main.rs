@@ -5,10 +5,13 @@
 mod commands;
 mod options;
 mod output;
+mod series;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use shiftfold::tooling::SERIES;
+use shiftfold_series::Served;
 
 use commands::{Command, Status};
 
@@ -31,11 +34,24 @@ Exit status: 0 if all is well, 1 if a test, comparison or proof fails, 2 for bad
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// The Cranelift to use, such as 0.139. Its first use builds it, which takes minutes [default: 0.135; for export, the newest]
+    #[arg(long, global = true, value_name = "SERIES")]
+    series: Option<Served>,
+}
+
+impl Cli {
+    fn run(self) -> anyhow::Result<Status> {
+        match self.series.map_or_else(|| self.command.series(), |series| Ok(Some(series)))? {
+            Some(other) if other.series != SERIES => match series::hand_over(&other)? {},
+            _ => self.command.run(),
+        }
+    }
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse_from(commands::run::shield_negative_values(std::env::args_os()));
-    let status = cli.command.run().and_then(|status| output::finish().map(|()| status));
+    let status = cli.run().and_then(|status| output::finish().map(|()| status));
     let status = status.unwrap_or_else(|error| {
         output::error(format_args!("{error:#}"));
         Status::BadInput

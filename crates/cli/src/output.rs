@@ -50,6 +50,10 @@ pub fn error(message: impl fmt::Display) {
     let _ = writeln!(anstream::stderr(), "{BAD}{BOLD}error:{BOLD:#} {message}");
 }
 
+pub fn note(message: impl fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{BOLD}note:{BOLD:#} {message}");
+}
+
 pub fn json(value: &impl serde::Serialize) {
     outln!("{}", serde_json::to_string_pretty(value).expect("reports are plain data"));
 }

@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 pub mod compare;
+mod compat;
 mod compile;
 mod execute;
 pub mod filetest;
@@ -14,6 +15,7 @@ mod panic;
 mod parallel;
 mod target;
 
+pub use compat::has_stack_limit;
 pub use compile::{CompileError, Compiled, Compiler, Length, Optimized, RuleSet, UnknownRule, path_goes_by};
 pub use cranelift_codegen;
 pub use cranelift_codegen::settings::OptLevel;

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use shiftfold_overlay::{Source, UPSTREAM, read};
+use shiftfold::tooling::{RELEASE, SERIES};
+use shiftfold_overlay::{Source, read, series_of};
+use shiftfold_series::Served;
 
 pub(crate) const CODEGEN: &str = "cranelift/codegen";
 pub(crate) const CODEGEN_META: &str = "cranelift/codegen/meta";
@@ -15,14 +17,16 @@ pub(crate) const NATIVE: &str = "cranelift/native";
 pub(crate) const WASMTIME: &str = "crates/wasmtime";
 pub(crate) const FILETESTS: &str = "cranelift/filetests/filetests";
 
-/// Each crate's folder in the repository, its name and its published version.
-const CRATES: [(&str, &str, &str); 6] = [
-    (CODEGEN, "cranelift-codegen", UPSTREAM),
-    (CODEGEN_META, "cranelift-codegen-meta", UPSTREAM),
-    (ASSEMBLER, "cranelift-assembler-x64", UPSTREAM),
-    (ASSEMBLER_META, "cranelift-assembler-x64-meta", UPSTREAM),
-    (NATIVE, "cranelift-native", UPSTREAM),
-    (WASMTIME, "wasmtime", "48.0.11"),
+const COMPILER: [&str; 4] = [CODEGEN, CODEGEN_META, ASSEMBLER, ASSEMBLER_META];
+
+/// Each crate's folder in the repository and its name.
+const CRATES: [(&str, &str); 6] = [
+    (CODEGEN, "cranelift-codegen"),
+    (CODEGEN_META, "cranelift-codegen-meta"),
+    (ASSEMBLER, "cranelift-assembler-x64"),
+    (ASSEMBLER_META, "cranelift-assembler-x64-meta"),
+    (NATIVE, "cranelift-native"),
+    (WASMTIME, "wasmtime"),
 ];
 
 /// Texts by their path from the repository's root.
@@ -36,16 +40,12 @@ pub(crate) struct Base {
 impl Base {
     /// Cranelift's own crates. The rest wait for [`Self::add_embedders`], since few patches need them.
     pub fn open(checkout: Option<&Path>) -> Result<Self> {
+        if let Some(root) = checkout {
+            let own = series_for(root)?;
+            ensure!(own.series == SERIES, "{} takes patches for Cranelift {own}, and not 0.{SERIES}", root.display());
+        }
         let mut base = Self { files: Files::new(), checkout: checkout.map(Path::to_owned) };
-        for folder in [CODEGEN, CODEGEN_META, ASSEMBLER, ASSEMBLER_META] {
-            if let Some(root) = checkout {
-                ensure!(root.is_dir(), "{} is not a folder", root.display());
-                ensure!(
-                    root.join(folder).join("src/lib.rs").is_file(),
-                    "{} is not the root of a Wasmtime checkout: it has no {folder}/src/lib.rs",
-                    root.display()
-                );
-            }
+        for folder in COMPILER {
             let source = Source::read(&base.locate(folder)?.join("src"), &["rs", "isle"])?;
             base.files.extend(source.files.into_iter().map(|(name, text)| (format!("{folder}/src/{name}"), text)));
         }
@@ -91,13 +91,28 @@ impl Base {
     }
 }
 
+/// The series whose patches suit a checkout: its own, or our newest for a later one.
+pub fn series_for(root: &Path) -> Result<Served> {
+    ensure!(root.is_dir(), "{} is not a folder", root.display());
+    for file in COMPILER.map(|folder| format!("{folder}/src/lib.rs")) {
+        ensure!(root.join(&file).is_file(), "{} is not the root of a Wasmtime checkout: it has no {file}", root.display());
+    }
+    let manifest = root.join(CODEGEN).join("Cargo.toml");
+    let text = read(&manifest)?;
+    let version = text.lines().find_map(|line| line.strip_prefix("version")?.split('"').nth(1));
+    let series = version.context("it gives no version").and_then(series_of);
+    let served = series.and_then(|series| Served::find(series.min(Served::newest().series)));
+    served.with_context(|| manifest.display().to_string())
+}
+
 /// The path of a file under cranelift-codegen's `src/`.
 pub(crate) fn in_codegen(name: &str) -> String {
     format!("{CODEGEN}/src/{name}")
 }
 
 fn published(folder: &str) -> Result<PathBuf> {
-    let (_, name, version) = CRATES.iter().find(|known| known.0 == folder).expect("each folder is listed");
+    let (_, name) = CRATES.iter().find(|known| known.0 == folder).expect("each folder is listed");
+    let version = if folder == WASMTIME { &Served::find(SERIES)?.wasmtime } else { RELEASE };
     let scratch = tempfile::tempdir()?;
     // The error's advice names a manifest in that folder.
     shiftfold_overlay::find(name, version, scratch.path()).inspect_err(|_| drop(scratch.keep()))

@@ -1,6 +1,7 @@
 //! Applies our real changes to a base that may have moved on, or have some of them already.
 
 use anyhow::{Context, Result};
+use shiftfold::tooling::SERIES;
 use shiftfold_overlay::{Change, Edit, Role};
 
 use crate::base::{Base, Files};
@@ -20,6 +21,11 @@ pub(crate) fn read() -> Vec<RealChange> {
 }
 
 impl RealChange {
+    /// Those for our series. A fix that it does not need has none.
+    pub fn edits(&self) -> impl Iterator<Item = &'static Edit> + use<> {
+        self.change.edits_for(SERIES)
+    }
+
     /// The names that call for it.
     pub fn triggers(&self) -> &'static [&'static str] {
         match self.change.role {
@@ -38,7 +44,7 @@ impl RealChange {
 
     /// The lines that it adds, less comments.
     pub fn code(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let lines = self.change.edits.iter().flat_map(|edit| edit.text.lines());
+        let lines = self.edits().flat_map(|edit| edit.text.lines());
         lines.filter(|line| !["//", ";;"].iter().any(|mark| line.trim_start().starts_with(mark)))
     }
 
@@ -48,15 +54,15 @@ impl RealChange {
 
     /// Whether `base` has all of it.
     pub fn is_in(&self, base: &Base) -> bool {
-        self.change.edits.iter().all(|edit| self.has(edit, base))
+        self.edits().all(|edit| self.has(edit, base))
     }
 
     /// Edits `files`, which holds what differs from `base`. Of a table of instructions it adds those that `is_used`.
     pub fn apply(&self, base: &Base, files: &mut Files, is_used: &dyn Fn(&str) -> bool) -> Result<()> {
         let is_table = |edit: &Edit| edit.text.lines().any(|line| instruction(line).is_some());
-        let mut plain = self.change.edits.iter().filter(|edit| !is_table(edit));
+        let mut plain = self.edits().filter(|edit| !is_table(edit));
         let has_the_rest = base.is_checkout() && plain.all(|edit| self.has(edit, base));
-        for edit in self.change.edits.iter().filter(|edit| is_table(edit) || !has_the_rest) {
+        for edit in self.edits().filter(|edit| is_table(edit) || !has_the_rest) {
             let path = self.path(edit);
             let old = base.text_in(files, &path);
             let is_new = |row: &str| instruction(row).is_some_and(|term| is_used(&term)) && !old.contains(row);

@@ -26,7 +26,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use base::Base;
-pub use base::write_published;
+pub use base::{series_for, write_published};
 use library::{Library, Piece};
 use plan::{Plan, Planned, selection::Wanted};
 use presence::Presence;
@@ -43,6 +43,14 @@ pub struct Options {
     pub names: Vec<String>,
     /// Whether to prove the rules, for the fact sheets.
     pub prove: bool,
+}
+
+impl Options {
+    /// Fails on an unknown name, and on a folder that may not be replaced.
+    pub fn check(&self) -> Result<()> {
+        Wanted::parse(&self.names)?;
+        write::folder::replaceable(&self.out).map(drop)
+    }
 }
 
 /// What an export wrote.

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use shiftfold::tooling::RULES;
-use shiftfold_overlay::UPSTREAM;
+use shiftfold::tooling::{RELEASE, RULES};
 
 use crate::base::{Base, Files, in_codegen};
 use crate::evidence::samples::unit_of;
@@ -84,7 +83,7 @@ fn trees(plan: &Plan, base: &Base, library: &Library, warnings: &mut Vec<String>
             match check::compiles(unit, base, last) {
                 // The ISLE that Cranelift generates is ours here, and a newer checkout may not fit it.
                 Err(_) if base.is_checkout() && check::compiles(unit, base, &Files::new()).is_err() => {
-                    warnings.push(format!("the checkout's ISLE is too far from {UPSTREAM} to check the rules against"));
+                    warnings.push(format!("the checkout's ISLE is too far from {RELEASE} to check the rules against"));
                 }
                 Err(error) if base.is_checkout() => {
                     warnings.push(format!("the rules clash with the checkout's:\n{error}"))
@@ -112,7 +111,7 @@ fn gaps(patch: &Planned, name: &str) -> Vec<String> {
 
 fn index(series: &Series, base: &Base) -> String {
     let base =
-        if base.is_checkout() { "the checkout".to_owned() } else { format!("the published Cranelift {UPSTREAM}") };
+        if base.is_checkout() { "the checkout".to_owned() } else { format!("the published Cranelift {RELEASE}") };
     let mut text = format!(
         "# Patches for Wasmtime\n\nThey are made against {base}. From the repository's root, `git apply` each in the \
          order of its number. Read a patch's fact sheet before you send it.\n\n| Fact sheet | Subject | Rules |\n|---|---|---|\n"

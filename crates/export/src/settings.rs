@@ -13,7 +13,7 @@ pub(crate) struct Setting {
 
 /// The settings that `change` adds.
 pub(crate) fn added_by(change: &RealChange) -> Vec<Setting> {
-    let edits = change.change.edits.iter().filter(|_| change.folder == CODEGEN_META);
+    let edits = change.edits().filter(|_| change.folder == CODEGEN_META);
     let definitions = edits.flat_map(|edit| edit.text.split("settings.add_bool(").skip(1));
     definitions
         .filter_map(|text| Some(Setting { name: text.split('"').nth(1)?, is_feature: text.contains("CPUID") }))

@@ -1,6 +1,8 @@
 //! Everything that patches are derived from, as it was when this crate was built.
 
+use shiftfold_codegen_changes as codegen;
 use shiftfold_overlay::Change;
+use shiftfold_sibling_changes::{assembler, assembler_meta, codegen_meta};
 
 use crate::base::{ASSEMBLER, ASSEMBLER_META, CODEGEN, CODEGEN_META};
 

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 /// The most additions that an address is taken apart into.
 const MAX_ADDITIONS: u32 = 4;
 
-/// Never an atomic: those have formats of their own.
+/// Never volatile, nor an atomic: those have formats of their own.
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub inst: Inst,
@@ -41,7 +41,8 @@ impl Access {
             _ => return None,
         };
         let signed = matches!(opcode, Opcode::Sload8 | Opcode::Sload16 | Opcode::Sload32);
-        Some(Self { inst, value, address, offset: offset.into(), size, signed, flags: dfg.mem_flags[flags] })
+        let flags = dfg.mem_flags[flags];
+        (!flags.volatile()).then_some(Self { inst, value, address, offset: offset.into(), size, signed, flags })
     }
 
     /// The load that defines `value`.

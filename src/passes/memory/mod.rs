@@ -18,9 +18,10 @@ mod trace;
 mod updates;
 
 use crate::flowgraph::ControlFlowGraph;
-use crate::ir::Function;
+use crate::ir::{Function, Inst};
 use crate::isa::TargetIsa;
 use crate::loop_analysis::LoopAnalysis;
+use alloc::vec::Vec;
 use editor::Editor;
 use stalls::Flow;
 use survey::Survey;
@@ -29,7 +30,12 @@ use survey::Survey;
 ///
 /// This and [`fold_accesses`] expect no aliases in `func` and leave none. They return whether it changed.
 pub(crate) fn join_stores(func: &mut Function, isa: &dyn TargetIsa) -> bool {
-    let runs = stores::runs(func);
+    let mut runs = stores::runs(func);
+    runs.retain(|run| !stores::is_read_back(func, run));
+    join_runs(func, isa, &runs)
+}
+
+fn join_runs(func: &mut Function, isa: &dyn TargetIsa, runs: &[Vec<Inst>]) -> bool {
     if runs.is_empty() {
         return false;
     }
@@ -45,7 +51,7 @@ pub(crate) fn fold_accesses(
     cfg: &ControlFlowGraph,
     loops: &LoopAnalysis,
 ) -> bool {
-    let joined = join_stores(func, isa);
+    let joined = join_runs(func, isa, &stores::runs(func));
     let survey = Survey::of(func);
     if survey.is_empty() {
         return joined;

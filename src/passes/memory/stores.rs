@@ -58,18 +58,18 @@ pub(super) fn runs(func: &Function) -> Vec<Vec<Inst>> {
         if is_store(&inst) && is_piece(&inst) {
             run.push(inst);
         } else if !run.is_empty() && !is_pure_for_egraph(func, inst) {
-            runs.extend((run.len() > 1 && !is_read_back(func, run[run.len() - 1])).then(|| run.clone()));
+            runs.extend((run.len() > 1).then(|| run.clone()));
             run.clear();
         }
     }
     runs
 }
 
-/// Whether the e-graph may forward `store` to a load, as it could not from a joined store. The run can join after that.
-fn is_read_back(func: &Function, store: Inst) -> bool {
+/// Whether the e-graph may forward the last store of `run` to a load, as it could not from a joined store.
+pub(super) fn is_read_back(func: &Function, run: &[Inst]) -> bool {
     let dfg = &func.dfg;
     let whole = |inst| Access::of(dfg, inst).filter(|access| access.size == dfg.value_type(access.value).bytes());
-    let Some(store) = whole(store) else { return false };
+    let Some(store) = run.last().copied().and_then(whole) else { return false };
     let later = successors(Some(store.inst), |&at| func.layout.next_inst(at)).skip(1);
     later.take_while(|&at| !dfg.insts[at].opcode().can_store()).filter_map(whole).any(|load| {
         let apart = distance(dfg, (load.address, load.offset.into()), (store.address, store.offset.into()));

@@ -88,7 +88,9 @@ impl Walk {
         self.now += 1;
         let dfg = &func.dfg;
         match dfg.insts[inst] {
-            InstructionData::Load { flags, .. } => self.load(dfg, inst, dfg.mem_flags[flags].trap_code()),
+            InstructionData::Load { flags, .. } if !dfg.mem_flags[flags].volatile() => {
+                self.load(dfg, inst, dfg.mem_flags[flags].trap_code())
+            }
             InstructionData::Store { .. } => self.store(dfg, inst),
             InstructionData::UnaryImm { .. } => {}
             _ if is_pure_for_egraph(func, inst) => self.operation(dfg, inst),

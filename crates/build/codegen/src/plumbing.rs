@@ -1,10 +1,11 @@
 //! Edits that only join cranelift-codegen to our crate. Upstream would have no use for them.
 
-use shiftfold_overlay::{Change, Edit, Role};
+use shiftfold_overlay::{Change, EVERY, Edit, Role};
 
-pub(crate) const ALL: &[Change] = &[
+pub const ALL: &[Change] = &[
     Change {
         reason: "under `include!`, an exported macro cannot be reached by path from its own crate",
+        series: EVERY,
         role: Role::Plumbing,
         edits: &[
             Edit::replace(
@@ -30,6 +31,7 @@ pub(crate) const ALL: &[Change] = &[
     },
     Change {
         reason: "ISLE calls our Rust helpers as methods of upstream's contexts",
+        series: EVERY,
         role: Role::Plumbing,
         edits: &[
             Edit::after(
@@ -46,6 +48,7 @@ pub(crate) const ALL: &[Change] = &[
     },
     Change {
         reason: "a target's flags are copied to a builder by name, and we report some that are no settings",
+        series: EVERY,
         role: Role::Plumbing,
         edits: &[Edit::before(
             "isa/mod.rs",

@@ -1,13 +1,24 @@
 //! Edits to upstream's source, each tied to an anchor so that a changed upstream fails loudly.
 
+use crate::series::{EVERY, Span};
 use anyhow::{Context, Result, ensure};
 
 /// Edits that belong together.
 pub struct Change {
     /// Why upstream's source does not do as it is.
     pub reason: &'static str,
+    /// A fix ends with the last series that has its bug.
+    pub series: Span,
     pub role: Role,
     pub edits: &'static [Edit],
+}
+
+impl Change {
+    /// None if the change is not for `series`.
+    pub fn edits_for(&self, series: u16) -> impl Iterator<Item = &'static Edit> + use<> {
+        let edits = if self.series.contains(&series) { self.edits } else { &[] };
+        edits.iter().filter(move |edit| edit.series.contains(&series))
+    }
 }
 
 /// How `shiftfold export` sends a change upstream.
@@ -36,6 +47,7 @@ pub struct Edit {
     pub anchor: &'static str,
     place: Place,
     pub text: &'static str,
+    series: Span,
 }
 
 enum Place {
@@ -51,17 +63,17 @@ enum Place {
 impl Edit {
     /// Inserts `text` before `anchor`.
     pub const fn before(file: &'static str, anchor: &'static str, text: &'static str) -> Self {
-        Self { file, anchor, place: Place::Before, text }
+        Self { file, anchor, place: Place::Before, text, series: EVERY }
     }
 
     /// Inserts `text` after `anchor`.
     pub const fn after(file: &'static str, anchor: &'static str, text: &'static str) -> Self {
-        Self { file, anchor, place: Place::After, text }
+        Self { file, anchor, place: Place::After, text, series: EVERY }
     }
 
     /// Puts `text` in the place of `anchor`.
     pub const fn replace(file: &'static str, anchor: &'static str, text: &'static str) -> Self {
-        Self { file, anchor, place: Place::Instead, text }
+        Self { file, anchor, place: Place::Instead, text, series: EVERY }
     }
 
     /// Puts `text` in the place of all from `anchor` to the end of the next `last`.
@@ -71,22 +83,27 @@ impl Edit {
         last: &'static str,
         text: &'static str,
     ) -> Self {
-        Self { file, anchor, place: Place::InsteadThrough(last), text }
+        Self { file, anchor, place: Place::InsteadThrough(last), text, series: EVERY }
     }
 
     /// Removes the Rust item that starts with `anchor`, and the comments above it.
     pub const fn remove(file: &'static str, anchor: &'static str) -> Self {
-        Self { file, anchor, place: Place::RemoveItem, text: "" }
+        Self { file, anchor, place: Place::RemoveItem, text: "", series: EVERY }
     }
 
     /// Adds `text` at the end of a file.
     pub const fn append(file: &'static str, text: &'static str) -> Self {
-        Self { file, anchor: "", place: Place::End, text }
+        Self { file, anchor: "", place: Place::End, text, series: EVERY }
     }
 
     /// Adds a file that upstream lacks.
     pub const fn create(file: &'static str, text: &'static str) -> Self {
-        Self { file, anchor: "", place: Place::WholeFile, text }
+        Self { file, anchor: "", place: Place::WholeFile, text, series: EVERY }
+    }
+
+    /// Keeps it to some of its change's series.
+    pub const fn only(self, series: Span) -> Self {
+        Self { series, ..self }
     }
 
     /// The file's new text. `old` is empty where there is no such file.
@@ -130,7 +147,16 @@ fn without_item(old: &str, anchor: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Edit;
+    use super::*;
+    use crate::{since, until};
+
+    #[test]
+    fn a_series_gets_only_its_own_edits() {
+        const EDITS: &[Edit] = &[Edit::append("f", "old").only(until(2)), Edit::append("f", "new").only(since(3))];
+        let change = Change { reason: "", series: until(3), role: Role::Plumbing, edits: EDITS };
+        let texts = |series| Vec::from_iter(change.edits_for(series).map(|edit| edit.text));
+        assert_eq!([2, 3, 4].map(texts), [vec!["old"], vec!["new"], vec![]]);
+    }
 
     #[test]
     fn text_lands_at_the_anchor() {

@@ -5,20 +5,19 @@
 mod edit;
 mod embed;
 mod locate;
+mod series;
 mod source;
 
 pub use anyhow::Result;
 pub use edit::{Change, Edit, Role};
-pub use locate::find;
+pub use locate::{STAGED, find, manifest_for, resolve};
+pub use series::{EVERY, Span, series_of, since, until};
 pub use source::Source;
 
 use anyhow::Context;
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process::ExitCode};
-
-/// The one Cranelift release whose source is staged.
-pub const UPSTREAM: &str = "0.135.12";
 
 /// Where this crate's source is, which in a registry is anywhere.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
@@ -34,12 +33,12 @@ pub fn run(work: impl FnOnce() -> Result<()>) -> ExitCode {
     }
 }
 
-/// Stages the crate `name` with `changes`, for `include!` of `OUT_DIR/upstream/src/lib.rs`.
-pub fn stage(name: &str, changes: &[Change]) -> Result<Source> {
-    let mut source = Source::published(name)?;
-    source.apply(changes)?;
-    source.stage()?;
-    Ok(source)
+/// Stages a published crate with those of `changes` that are for `series`, for `include!` of
+/// `OUT_DIR/upstream/src/lib.rs`.
+pub fn stage(name: &str, version: &str, changes: &[Change], series: u16) -> Result<()> {
+    let mut source = Source::published(name, version)?;
+    source.apply(changes, series)?;
+    source.stage().map(drop)
 }
 
 /// The folder that Cargo gives the running build script.
@@ -70,9 +69,4 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
         .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| fs::write(path, text))
         .with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// The lines of generated Rust or ISLE, less the comments, which name paths of the build machine.
-pub fn without_comments(generated: &str) -> impl Iterator<Item = &str> {
-    generated.lines().filter_map(|line| line.split("//").next()?.split(";;").next())
 }

@@ -1,6 +1,5 @@
 //! Finds the unpacked source of a published crate.
 
-use crate::UPSTREAM;
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 use std::{env, process::Command};
@@ -8,13 +7,13 @@ use std::{env, process::Command};
 const FOLDER_VARIABLE: &str = "SHIFTFOLD_UPSTREAM";
 
 /// The crates that the build edits.
-const STAGED: [&str; 4] =
+pub const STAGED: [&str; 4] =
     ["cranelift-assembler-x64", "cranelift-assembler-x64-meta", "cranelift-codegen", "cranelift-codegen-meta"];
 
 /// [`find`], for a build script.
-pub(crate) fn published(name: &str) -> Result<PathBuf> {
+pub(crate) fn published(name: &str, version: &str) -> Result<PathBuf> {
     println!("cargo::rerun-if-env-changed={FOLDER_VARIABLE}");
-    find(name, UPSTREAM, &crate::out_dir()?.join("locate"))
+    find(name, version, &crate::out_dir()?.join("locate"))
 }
 
 /// Looks in `SHIFTFOLD_UPSTREAM` or beside the crate being built, then asks Cargo.
@@ -29,7 +28,7 @@ pub fn find(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
     let beside = env::var_os("CARGO_MANIFEST_DIR").map(|here| Path::new(&here).join(".."));
     match beside.and_then(|folder| unpacked_in(&folder, name, version)) {
         Some(dir) => Ok(dir),
-        None => ask_cargo(name, version, scratch),
+        None => resolve(name, &format!("={version}"), scratch).map(|(_, folder)| folder),
     }
 }
 
@@ -42,9 +41,9 @@ fn unpacked_in(folder: &Path, name: &str, version: &str) -> Option<PathBuf> {
 
 /// A patched crate is in nobody's lock file, so a manifest of our own has to depend on it.
 /// The staged crates go together, so that one `cargo fetch` serves the whole build.
-fn manifest_for(name: &str, version: &str) -> String {
+pub fn manifest_for(name: &str, requirement: &str) -> String {
     let names = if STAGED.contains(&name) { &STAGED[..] } else { &[name] };
-    let pins = names.iter().map(|name| format!("{name} = {{ version = \"={version}\", default-features = false }}\n"));
+    let pins = names.iter().map(|name| format!("{name} = {{ version = \"{requirement}\", default-features = false }}\n"));
     format!(
         "[package]\nname = \"shiftfold-upstream\"\nedition = \"2024\"\n\n[lib]\npath = \"unused.rs\"\n\n\
          [dependencies]\n{}\n[workspace]\n",
@@ -52,9 +51,11 @@ fn manifest_for(name: &str, version: &str) -> String {
     )
 }
 
-fn ask_cargo(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
+/// Has Cargo get the crate `name` at a version that meets `requirement`. Gives that version and its folder.
+pub fn resolve(name: &str, requirement: &str, scratch: &Path) -> Result<(String, PathBuf)> {
+    let version = requirement.trim_start_matches('=');
     let manifest = scratch.join("Cargo.toml");
-    crate::write(&manifest, &manifest_for(name, version))?;
+    crate::write(&manifest, &manifest_for(name, requirement))?;
     let metadata = |flags: &[&str]| {
         Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
             .args(["metadata", "--format-version=1"])
@@ -63,10 +64,9 @@ fn ask_cargo(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
             .output()
             .with_context(|| format!("cannot run cargo to get {name} {version}; install it, or set {FOLDER_VARIABLE}"))
     };
-    let mut output = metadata(&["--offline"])?;
-    if !output.status.success() {
-        output = metadata(&[])?;
-    }
+    // Offline, a loose requirement would settle for the newest version that has been downloaded.
+    let offline = requirement.starts_with('=').then(|| metadata(&["--offline"])).transpose()?;
+    let output = offline.filter(|output| output.status.success()).map_or_else(|| metadata(&[]), Ok)?;
     if !output.status.success() {
         bail!(
             "shiftfold needs the source of {name} {version}, and Cargo could not get it:\n{}\n\n\
@@ -80,20 +80,10 @@ fn ask_cargo(name: &str, version: &str, scratch: &Path) -> Result<PathBuf> {
     let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
     let packages = metadata["packages"].as_array().into_iter().flatten();
     packages
-        .filter(|package| package["name"] == name && package["version"] == version)
-        .find_map(|package| Path::new(package["manifest_path"].as_str()?).parent())
-        .map(PathBuf::from)
+        .filter(|package| package["name"] == name)
+        .find_map(|package| {
+            let folder = Path::new(package["manifest_path"].as_str()?).parent()?;
+            Some((package["version"].as_str()?.to_owned(), folder.to_owned()))
+        })
         .with_context(|| format!("Cargo's metadata does not list {name} {version}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_manifest_for_offline_builds_is_current() {
-        let wanted = manifest_for("cranelift-codegen", UPSTREAM);
-        let kept = crate::read(Path::new("../upstream/Cargo.toml")).unwrap();
-        assert!(kept.ends_with(&wanted), "crates/build/upstream/Cargo.toml should end in:\n{wanted}");
-    }
 }

@@ -1,6 +1,6 @@
 //! A folder of source files, held in memory while it is edited.
 
-use crate::{Change, UPSTREAM, embed, locate};
+use crate::{Change, Edit, embed, locate};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,8 +14,8 @@ pub struct Source {
 
 impl Source {
     /// The `src/` of the published crate `name`.
-    pub fn published(name: &str) -> Result<Self> {
-        Self::read(&locate::published(name)?.join("src"), &["rs", "isle", "md"])
+    pub fn published(name: &str, version: &str) -> Result<Self> {
+        Self::read(&locate::published(name, version)?.join("src"), &["rs", "isle", "md"])
     }
 
     /// The files at any depth under `folder` that have one of `extensions`.
@@ -39,15 +39,19 @@ impl Source {
         Ok(source)
     }
 
-    pub fn apply(&mut self, changes: &[Change]) -> Result<()> {
+    /// Makes those of `changes` that are for `series`.
+    pub fn apply(&mut self, changes: &[Change], series: u16) -> Result<()> {
         for change in changes {
-            for edit in change.edits {
-                let text = self.files.entry(edit.file.to_string()).or_default();
-                *text = edit.apply(text).with_context(|| {
-                    format!("cannot edit src/{} of Cranelift {UPSTREAM} ({})", edit.file, change.reason)
-                })?;
+            for edit in change.edits_for(series) {
+                self.edit(edit).with_context(|| format!("Cranelift 0.{series} ({})", change.reason))?;
             }
         }
+        Ok(())
+    }
+
+    pub fn edit(&mut self, edit: &Edit) -> Result<()> {
+        let text = self.files.entry(edit.file.to_string()).or_default();
+        *text = edit.apply(text).with_context(|| format!("cannot edit src/{}", edit.file))?;
         Ok(())
     }
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use shiftfold_export::{Options, export};
+use shiftfold_export::{Options, export, series_for};
+use shiftfold_series::Served;
 
 use super::Status;
 use crate::output::{BAD, DIM, WARN, count, outln};
@@ -35,8 +36,20 @@ pub struct Args {
     prove: bool,
 }
 
-pub fn run(Args { names, out, wasmtime, prove }: Args) -> anyhow::Result<Status> {
-    let options = Options { out, wasmtime, names, prove };
+impl Args {
+    /// That of the checkout, or else the newest. Bad input fails here, before minutes go into a build for it.
+    pub fn series(&self) -> anyhow::Result<Served> {
+        self.options().check()?;
+        self.wasmtime.as_deref().map_or_else(|| Ok(Served::newest()), series_for)
+    }
+
+    fn options(&self) -> Options {
+        Options { out: self.out.clone(), wasmtime: self.wasmtime.clone(), names: self.names.clone(), prove: self.prove }
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let options = args.options();
     let series = export(&options)?;
     for patch in &series.patches {
         outln!("{}  {DIM}{}{DIM:#}", patch.file, patch.title);

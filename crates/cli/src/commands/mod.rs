@@ -32,6 +32,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// The series that it is for when the user names none. Most take the one that this program was built with.
+    pub fn series(&self) -> anyhow::Result<Option<shiftfold_series::Served>> {
+        match self {
+            Self::Export(args) => args.series().map(Some),
+            _ => Ok(None),
+        }
+    }
+
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
             Self::Compare(args) => compare::run(args),

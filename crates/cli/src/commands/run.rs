@@ -42,7 +42,12 @@ pub struct Args {
 /// Puts a space before this command's negative values, since clap takes `-0x10` for options.
 pub fn shield_negative_values(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut words: Vec<_> = words.collect();
-    if words.get(1).is_some_and(|command| command == "run") {
+    // `--series` is the one option that may come before the command.
+    let skipped = match words.get(1).and_then(|word| word.to_str()) {
+        Some("--series") => 2,
+        first => usize::from(first.is_some_and(|word| word.starts_with("--series="))),
+    };
+    if words.get(1 + skipped).is_some_and(|command| command == "run") {
         for word in &mut words {
             let Some(rest) = word.to_str().and_then(|word| word.strip_prefix('-')) else { continue };
             let numeric = rest.starts_with(|c: char| c.is_ascii_digit() || c == '.');

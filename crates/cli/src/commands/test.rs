@@ -29,6 +29,10 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["cpu", "opt_level"])]
     bless: bool,
 
+    /// Check run lines, and of listings only that they compile. For expectations from another series
+    #[arg(long, conflicts_with = "bless")]
+    ignore_expectations: bool,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -60,6 +64,7 @@ struct Summary {
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let options = Options {
+        ignore_expectations: args.ignore_expectations,
         compiler: args.compiler.compiler()?,
         target: args.target.options(),
         timeout: args.limit.timeout,

@@ -46,6 +46,7 @@ impl ListingTest {
                 Ok(_) if self.expect_fail => {
                     Some(Fault::Output("it compiled, but `expect-fail` says it must not".into()))
                 }
+                Ok(_) if subject.options.ignore_expectations => None,
                 Ok(output) => {
                     let expected = || expectations.for_target(target.0, outputs.len());
                     let differs = self.precise && !expected().is_some_and(|text| same_text(text, &output.full));

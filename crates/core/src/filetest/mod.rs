@@ -29,11 +29,14 @@ pub struct Options {
     pub timeout: Duration,
     /// Rewrite `precise-output` expectations that differ, instead of failing.
     pub bless: bool,
+    /// Ask only that a listing compiles, as when its expectation is from another series.
+    pub ignore_expectations: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { compiler: Compiler::ours(), target: TargetOptions::default(), timeout: DEFAULT_TIMEOUT, bless: false }
+        let (compiler, target) = (Compiler::ours(), TargetOptions::default());
+        Self { compiler, target, timeout: DEFAULT_TIMEOUT, bless: false, ignore_expectations: false }
     }
 }
 

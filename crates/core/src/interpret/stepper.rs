@@ -100,7 +100,7 @@ impl<'a> Stepper<'a> {
         if purposes.any(|purpose| matches!(purpose, ArgumentPurpose::StructArgument(_))) {
             return Err(End::Unsupported("struct arguments".into()));
         }
-        if function.stack_limit.is_some() {
+        if crate::compat::has_stack_limit(function) {
             return Err(End::Unsupported("stack limits".into()));
         }
         let entry = function.layout.entry_block().ok_or(End::Undefined("it has no body"))?;

@@ -1,9 +1,8 @@
 //! The fact sheet that goes beside a patch, for whoever sends it.
 
 use cranelift_isle::ast::Def;
-use shiftfold::tooling::RULES;
+use shiftfold::tooling::{RELEASE, RULES};
 use shiftfold_core::{Compiler, parallel_map};
-use shiftfold_overlay::UPSTREAM;
 
 use super::message::Message;
 use super::proofs::Proofs;
@@ -132,7 +131,7 @@ impl Sheet<'_> {
         });
         format!(
             "| Rule | Function | Target | Instructions | Bytes |\n|---|---|---|---|---|\n{}\n\
-             Before is Cranelift {UPSTREAM} with the prerequisites, and after has this patch too. No other rule is on. \
+             Before is Cranelift {RELEASE} with the prerequisites, and after has this patch too. No other rule is on. \
              Instructions are lines of VCode, the frame's included, and bytes include constants. Run time is not \
              measured: if speed is your claim, reviewers will ask for Sightglass numbers.",
             rows.concat()

@@ -31,7 +31,7 @@ impl Run<'_> {
                 if matches!(self.subject, Some(crate::run::Subject::Value(root)) if root == value) {
                     self.subject = Some(crate::run::Subject::Node(node));
                 }
-                Val::tuple([Val::Type(self.graph[value].ty), Val::Node(node)])
+                Val::tuple([Val::Type(self.pattern_type(node)), Val::Node(node)])
             }
             "iconst_sextend_etor" => {
                 let [ty, Val::Node(node)] = input.parts()? else { return Ok(None) };

@@ -31,6 +31,8 @@ pub(crate) struct Node {
     pub(crate) results: Vec<ValueId>,
     /// The opcode and controlling type, once the operands' types obey them.
     pub(crate) settled: Option<(Opcode, Unknown)>,
+    /// The type that a mid-end pattern has seen of it, where that need not be its result's.
+    pub(super) seen: Option<Unknown>,
     /// Whether its result is known to mean what it computes.
     pub(super) linked: bool,
     /// A constant that stands for those of several types, so it has not been cut to one.
@@ -69,6 +71,7 @@ impl Graph {
             not_formats: Vec::new(),
             results: vec![result],
             settled: None,
+            seen: None,
             linked: false,
             is_loose: false,
             loaded: None,

@@ -65,7 +65,26 @@ fn controlling_types(opcode: Opcode) -> Vec<Type> {
     }
 }
 
+/// Whether a mid-end pattern is given an instruction's controlling type, as `icmp`'s operands have, or its result's.
+const SEES_CONTROLLING_TYPE: bool = shiftfold::tooling::SERIES >= 138;
+
+/// The type in a mid-end pattern for `opcode`. A test holds this against the real e-graph.
+fn type_in_pattern(opcode: Opcode, controlling: Type) -> Type {
+    match opcode.constraints() {
+        constraints if SEES_CONTROLLING_TYPE && constraints.requires_typevar_operand() => controlling,
+        constraints => constraints.result_type(0, controlling),
+    }
+}
+
 impl Run<'_> {
+    /// The type that a mid-end pattern binds for `node`, whose opcode is not known yet.
+    pub(crate) fn pattern_type(&mut self, node: NodeId) -> Unknown {
+        match SEES_CONTROLLING_TYPE {
+            true => *self.graph[node].seen.insert(self.types.among(&TYPES)),
+            false => self.graph[self.graph[node].results[0]].ty,
+        }
+    }
+
     /// Decides a type.
     pub(crate) fn concrete(&mut self, ty: Unknown) -> Step<Type> {
         self.settle()?;
@@ -107,8 +126,10 @@ impl Run<'_> {
 
         let candidates = |value: ValueId| self.types.candidates(self.graph[value].ty);
         let mut options = controlling_types(opcode);
+        let seen = self.graph[node].seen.filter(|_| result_count > 0);
         options.retain(|&ty| {
-            (result_count == 0 || candidates(value).contains(&constraints.result_type(position, ty)))
+            seen.is_none_or(|seen| self.types.candidates(seen).contains(&type_in_pattern(opcode, ty)))
+                && (result_count == 0 || candidates(value).contains(&constraints.result_type(position, ty)))
                 && (args.iter().enumerate())
                     .all(|(i, &arg)| candidates(arg).iter().any(|&own| admits(opcode, ty, i, own)))
         });
@@ -116,6 +137,7 @@ impl Run<'_> {
             return Err(Stop::NoMatch);
         }
         let controlling = options[self.trail.choose(options.len())];
+        seen.map_or(Ok(()), |seen| self.types.keep(seen, |ty| ty == type_in_pattern(opcode, controlling)))?;
         for (index, &arg) in args.iter().enumerate() {
             self.types.keep(self.graph[arg].ty, |ty| admits(opcode, controlling, index, ty))?;
         }
@@ -136,6 +158,7 @@ impl Run<'_> {
     /// A constant's type stays open if nothing has fixed it, as with most shift amounts.
     fn settle_constant(&mut self, node: NodeId) -> Step<()> {
         let ty = self.graph[self.graph[node].results[0]].ty;
+        self.graph[node].seen.map_or(Ok(()), |seen| self.types.unify(seen, ty))?;
         self.types.keep(ty, |ty| ty.is_int() && ty.bits() <= 64)?;
         self.graph[node].settled = Some((Opcode::Iconst, ty));
         match self.types.known(ty) {
@@ -240,4 +263,75 @@ fn result_type(opcode: Opcode, given: Type) -> Option<Type> {
     let changes_width =
         matches!(opcode, Iconcat | Snarrow | Unarrow | Uunarrow | SwidenLow | SwidenHigh | UwidenLow | UwidenHigh);
     (!changes_width || controlling_types(opcode).contains(&given)).then(|| opcode.constraints().result_type(0, given))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use shiftfold::cursor::{Cursor, FuncCursor};
+    use shiftfold::ir::condcodes::{FloatCC, IntCC};
+    use shiftfold::ir::instructions::InstructionFormat as Format;
+    use shiftfold::ir::{self, InstBuilder, InstructionData as Data};
+    use shiftfold::settings::{self, Configurable};
+
+    /// The type in the real e-graph's pattern for `opcode`. None if this cannot build that instruction.
+    fn real_type(opcode: Opcode, controlling: Type) -> Option<String> {
+        let ours = |ty: Type| serde_json::from_value::<ir::Type>(serde_json::to_value(ty).unwrap()).unwrap();
+        let mut function = ir::Function::new();
+        let block = function.dfg.make_block();
+        let mut args = Vec::new();
+        for index in 0..opcode.constraints().num_fixed_value_arguments() {
+            let is_controlling = index == 0 && opcode.constraints().requires_typevar_operand();
+            let ty = TYPES.into_iter().find(|&ty| admits(opcode, controlling, index, ty))?;
+            args.push(function.dfg.append_block_param(block, ours(if is_controlling { controlling } else { ty })));
+        }
+        let opcode: ir::Opcode = opcode.to_string().parse().unwrap();
+        let flags = function.dfg.mem_flags.insert(ir::MemFlagsData::new()).unwrap();
+        let data = match (opcode.format(), &args[..]) {
+            (Format::UnaryImm, []) => Data::UnaryImm { opcode, imm: 1.into() },
+            (Format::Unary, &[arg]) => Data::Unary { opcode, arg },
+            (Format::Binary, &[x, y]) => Data::Binary { opcode, args: [x, y] },
+            (Format::Ternary, &[x, y, z]) => Data::Ternary { opcode, args: [x, y, z] },
+            (Format::BinaryImm8, &[arg]) => Data::BinaryImm8 { opcode, arg, imm: 0 },
+            (Format::TernaryImm8, &[x, y]) => Data::TernaryImm8 { opcode, args: [x, y], imm: 0 },
+            (Format::IntCompare, &[x, y]) => Data::IntCompare { opcode, args: [x, y], cond: IntCC::Equal },
+            (Format::FloatCompare, &[x, y]) => Data::FloatCompare { opcode, args: [x, y], cond: FloatCC::Equal },
+            (Format::Load, &[arg]) => Data::Load { opcode, arg, flags, offset: 0.into() },
+            (Format::LoadNoOffset, &[arg]) => Data::LoadNoOffset { opcode, arg, flags },
+            _ => return None,
+        };
+        let inst = function.dfg.make_inst(data);
+        function.dfg.make_inst_results(inst, ours(controlling));
+        let result = function.dfg.first_result(inst);
+        let [condition, other] = [ours(I8), function.dfg.value_type(result)].map(|ty| function.dfg.append_block_param(block, ty));
+        let mut at = FuncCursor::new(&mut function);
+        at.insert_block(block);
+        at.insert_inst(inst);
+        // An instruction with effects is matched only as an operand.
+        let user = at.ins().select(condition, result, other);
+        at.ins().return_(&[user]);
+
+        let mut flags = settings::builder();
+        flags.set("opt_level", "speed").and_then(|()| flags.set("enable_verifier", "false")).unwrap();
+        let isa = shiftfold::isa::lookup_by_name("x86_64").unwrap().finish(settings::Flags::new(flags)).unwrap();
+        let optimize = || shiftfold::Context::for_function(function).optimize(&*isa, &mut Default::default()).unwrap();
+        let seen = shiftfold::tooling::pattern_types::record(optimize);
+        seen.into_iter().find(|(own, _)| *own == data).map(|(_, ty)| ty.to_string())
+    }
+
+    #[test]
+    fn a_pattern_has_the_type_that_the_real_egraph_gives_it() {
+        let mut checked = Vec::new();
+        for &opcode in Opcode::all().iter().filter(|opcode| opcode.constraints().num_fixed_results() == 1) {
+            for controlling in controlling_types(opcode) {
+                let Some(real) = real_type(opcode, controlling) else { continue };
+                assert_eq!(type_in_pattern(opcode, controlling).to_string(), real, "{opcode}.{controlling}");
+                checked.push(opcode);
+            }
+        }
+        use Opcode::*;
+        for opcode in [Iconst, Icmp, Fcmp, Iconcat, Extractlane, Uextend, Ishl, Udiv, Uload8, Uload8x8, SwidenLow] {
+            assert!(checked.contains(&opcode), "{opcode} was not checked");
+        }
+    }
 }

@@ -95,9 +95,7 @@ impl<'a> Run<'a> {
             }
             SpecExpr::Enum { name, variant, args, .. } => self.enum_value(name, variant, args, scope)?,
             SpecExpr::Op { op, args, .. } => self.lazy_operator(op, args, scope)?,
-            SpecExpr::Macro { .. } | SpecExpr::Pair { .. } | SpecExpr::Struct { .. } => {
-                return unsupported("`struct` and inline `macro` are not supported");
-            }
+            _ => return unsupported("`struct`, inline `macro` and maps over lanes are not supported"),
         })
     }
 

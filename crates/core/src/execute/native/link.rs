@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::OnceLock;
 
-use cranelift_codegen::FinalizedRelocTarget;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, Function, GlobalValueData, Signature};
 
 use super::mapping::Mapping;
 use super::runtime::{self, CallSite, Handlers};
 use super::trampoline::{self, Abi};
+use crate::compat;
 use crate::compile::Compiled;
 use crate::execute::Outcome;
 
@@ -88,7 +88,7 @@ impl Program {
 
     fn add_function(&mut self, compiled: &Compiled) -> usize {
         let buffer = &compiled.code().buffer;
-        let alignment = FUNCTION_ALIGNMENT.max(buffer.alignment as usize);
+        let alignment = FUNCTION_ALIGNMENT.max(compat::alignment(compiled.code()));
         let function = self.append(&compiled.bytes, alignment);
         // Code that was cut short still has room for its relocations.
         let end = self.image.len().max(function + buffer.data().len());
@@ -133,9 +133,9 @@ impl Program {
 
     fn relocate(&mut self, code: usize, compiled: &Compiled, symbols: &mut HashMap<String, usize>) {
         for reloc in compiled.code().buffer.relocs() {
-            let mut target = match &reloc.target {
-                FinalizedRelocTarget::Func(offset) => code + *offset as usize,
-                FinalizedRelocTarget::ExternalName(name) => {
+            let mut target = match compat::destination(&reloc.target) {
+                Err(offset) => code + offset,
+                Ok(name) => {
                     let text = name.display(Some(&compiled.optimized.params)).to_string();
                     let symbol = symbols.entry(text);
                     *symbol.or_insert_with_key(|text| self.add_import(name, text))

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-use cranelift_codegen::FinalizedMachExceptionHandler as Handler;
 use cranelift_codegen::ir::LibCall;
+
+use crate::compat::{Handler, catcher};
 
 /// The name under which Cranelift's filetests expect a function that throws an exception.
 pub(super) const THROW: &str = "%__cranelift_throw";
@@ -34,12 +35,8 @@ pub(super) fn set_handlers(handlers: &Handlers, image: usize) {
 fn handler(handlers: &Handlers, return_address: usize, tag: u32) -> Option<(usize, usize)> {
     let image = IMAGE.load(Ordering::SeqCst);
     let site = handlers.get(&return_address.wrapping_sub(image))?;
-    let offset = site.handlers.iter().find_map(|handler| match *handler {
-        Handler::Tag(own, offset) if own.as_u32() == tag => Some(offset),
-        Handler::Default(offset) => Some(offset),
-        _ => None,
-    })?;
-    Some((image + site.function + offset as usize, site.frame_size))
+    let offset = site.handlers.iter().find_map(|handler| catcher(handler, tag))?;
+    Some((image + site.function + offset, site.frame_size))
 }
 
 pub(super) fn libcall_address(libcall: LibCall) -> Option<usize> {

@@ -1,0 +1,43 @@
+//! What the folds of loads and stores need from Cranelift.
+
+use shiftfold_overlay::{Change, EVERY, Edit, Role, until};
+
+pub(super) const MOVBE: Change = Change {
+    reason: "the emitter checks that the target has each instruction's CPU feature",
+    series: EVERY,
+    role: Role::Supports(&["x64_movbe*"]),
+    edits: &[Edit::before(
+        "isa/x64/inst/mod.rs",
+        "fn cmpxchg16b(&self) -> bool {",
+        "fn movbe(&self) -> bool {\n        self.isa_flags.has_movbe()\n    }\n\n    ",
+    )],
+};
+
+pub(super) const NO_VOLATILE: Change = Change {
+    reason: "the folds of loads and stores ask for a flag that later releases have",
+    series: until(137),
+    role: Role::Supports(&["memory"]),
+    edits: &[Edit::before(
+        "ir/memflags.rs",
+        "/// Test if the `readonly` flag is set.",
+        "/// No access is volatile in this release.
+    pub(crate) const fn volatile(self) -> bool {
+        false
+    }\n\n    ",
+    )],
+};
+
+pub(super) const FOLD_ACCESSES: Change = Change {
+    reason: "neither mid-end rules nor lowering can narrow or join accesses whose results have several uses",
+    series: EVERY,
+    role: Role::Supports(&["memory"]),
+    edits: &[Edit::replace(
+        "context.rs",
+        "self.egraph_pass(isa, ctrl_plane)?;",
+        "crate::passes::memory::join_stores(&mut self.func, isa);
+            self.egraph_pass(isa, ctrl_plane)?;
+            if crate::passes::memory::fold_accesses(&mut self.func, isa, &self.cfg, &self.loop_analysis) {
+                self.verify_if(isa)?;
+            }",
+    )],
+};

@@ -1,0 +1,27 @@
+//! Embeds the source of the tools, so that an installed command can build them for another series.
+
+use shiftfold_overlay::{Result, Source, out_dir, run, write};
+use std::{path::Path, process::ExitCode};
+
+const FILES: [&str; 4] = ["Cargo.lock", "Cargo.toml", "README.md", "examples/lookup.clif"];
+const FOLDERS: [&str; 6] = ["build", "crates", "filetests", "isle", "series", "src"];
+
+fn main() -> ExitCode {
+    run(|| write(&out_dir()?.join("tree.rs"), &format!("&[{}]", rows()?)))
+}
+
+fn rows() -> Result<String> {
+    let root = Path::new(shiftfold_source::ROOT);
+    let mut rows = String::new();
+    // A package from a registry has only some of these.
+    for part in FILES.into_iter().chain(FOLDERS).filter(|part| root.join(part).exists()) {
+        println!("cargo::rerun-if-changed={}", root.join(part).display());
+        let mut names = vec![part.to_owned()];
+        if FOLDERS.contains(&part) {
+            let files = Source::read(&root.join(part), &["clif", "isle", "rs", "toml", "txt"])?.files;
+            names = files.into_keys().map(|name| format!("{part}/{name}")).collect();
+        }
+        rows.extend(names.iter().map(|name| format!("({name:?}, include_str!({:?})),\n", root.join(name))));
+    }
+    Ok(rows)
+}

@@ -1,0 +1,5 @@
+// Written by `scripts/series generate`.
+
+fn main() -> std::process::ExitCode {
+    shiftfold_build::main()
+}
