@@ -1,26 +1,53 @@
 //! Lists our named rules, with the identity and the origin that their comments give.
 
 use crate::units::{File, parse};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cranelift_isle::ast::{Def, Pattern};
-use shiftfold_overlay::Source;
+use shiftfold_overlay::{Source, series_of};
 use std::collections::{HashMap, HashSet};
 
 const ORIGIN: &str = ";; LLVM:";
 
-#[derive(Debug)]
+/// The table of the rules that a later Cranelift has.
+pub(crate) const UPSTREAM_HAS: &str = "isle/upstream_has.txt";
+
+#[derive(Debug, Default)]
 pub(crate) struct Rule {
     pub name: String,
     pub file: String,
     pub line: usize,
     pub identity: String,
     pub origin: String,
+    /// The first series that has this fold itself.
+    pub upstream_from: Option<u16>,
+}
+
+impl Rule {
+    pub fn is_upstreams(&self) -> bool {
+        self.upstream_from.is_some_and(|first| first <= crate::SERIES)
+    }
 }
 
 /// Fails on a fold with no name, a name used twice, or a name with no identity.
-pub(crate) fn read(ours: &Source) -> Result<Vec<Rule>> {
+pub(crate) fn read(ours: &Source, upstream_has: &str) -> Result<Vec<Rule>> {
     let files = ours.files.iter().map(|(name, text)| File { name: format!("isle/{name}"), text: text.clone() });
-    read_files(&files.collect::<Vec<_>>())
+    let mut rules = read_files(&files.collect::<Vec<_>>())?;
+    for (row, line) in upstream_has.lines().zip(1..) {
+        mark_as_upstreams(row, &mut rules).with_context(|| format!("{UPSTREAM_HAS}:{line}"))?;
+    }
+    Ok(rules)
+}
+
+fn mark_as_upstreams(row: &str, rules: &mut [Rule]) -> Result<()> {
+    match Vec::from_iter(row.split_whitespace().take_while(|word| !word.starts_with('#')))[..] {
+        [] => {}
+        [series, name] => {
+            let rule = rules.iter_mut().find(|rule| rule.name == name);
+            rule.with_context(|| format!("no rule is named `{name}`"))?.upstream_from = Some(series_of(series)?);
+        }
+        _ => bail!("a row is a series and a rule's name"),
+    }
+    Ok(())
 }
 
 /// Fails as the build would on these files of rules, each a name and a text.
@@ -60,7 +87,8 @@ fn read_files(files: &[File]) -> Result<Vec<Rule>> {
         let Some(identity) = identity(&above) else {
             bail!("{file}:{line}: `{name}` needs a comment right above it that starts with its identity");
         };
-        rules.push(Rule { name: name.clone(), file: file.clone(), line, identity, origin: origin(&above) });
+        let (name, file, origin) = (name.clone(), file.clone(), origin(&above));
+        rules.push(Rule { name, file, line, identity, origin, upstream_from: None });
     }
     Ok(rules)
 }
@@ -83,7 +111,22 @@ mod tests {
     use super::*;
 
     fn read_text(text: &str) -> Result<Vec<Rule>> {
-        read(&Source { files: [("opt/a.isle".to_string(), text.to_string())].into() })
+        read_with_table(text, "")
+    }
+
+    fn read_with_table(text: &str, table: &str) -> Result<Vec<Rule>> {
+        read(&Source { files: [("opt/a.isle".to_string(), text.to_string())].into() }, table)
+    }
+
+    #[test]
+    fn a_rule_is_upstreams_from_the_series_in_the_table() {
+        let with_row = |row: &str| read_with_table(";; x\n(rule a (f x) x)", &format!("# From  Rule\n{row}"));
+        let from = |series: u16| with_row(&format!("0.{series} a")).unwrap()[0].is_upstreams();
+        assert_eq!([crate::SERIES, crate::SERIES + 1].map(from), [true, false]);
+        for (row, cause) in [("0.139 b", "no rule is named `b`"), ("a", "a row is"), ("52 a", "`52` is not a version")] {
+            let error = format!("{:#}", with_row(row).unwrap_err());
+            assert!(error.starts_with(&format!("{UPSTREAM_HAS}:2: {cause}")), "{error}");
+        }
     }
 
     #[test]

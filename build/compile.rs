@@ -24,12 +24,16 @@ fn to_rust(files: &[File], rules: &[Rule], traced: bool) -> Result<String> {
         files.push(File { name: "switch.isle".into(), text: SWITCH.into() });
     }
     let (files, mut defs) = parse(&files)?;
+    let index_of = |def: &Def| {
+        let Def::Rule(rule) = def else { return None };
+        let (name, file) = (rule.name.as_ref()?, &files.file_names[rule.pos.file]);
+        rules.iter().position(|ours| ours.name == name.0 && ours.file == *file)
+    };
+    defs.retain(|def| index_of(def).is_none_or(|index| !rules[index].is_upstreams()));
     let mut index_at = HashMap::new();
     for def in &mut defs {
-        let Def::Rule(rule) = def else { continue };
-        let (Some(name), pos) = (&rule.name, rule.pos) else { continue };
-        let file = &files.file_names[pos.file];
-        let Some(index) = rules.iter().position(|ours| ours.name == name.0 && ours.file == *file) else { continue };
+        let (Some(index), Def::Rule(rule)) = (index_of(def), def) else { continue };
+        let pos = rule.pos;
         index_at.insert(format!("// Rule at {}.", pos.pretty_print_line(&files)), index);
         let args = vec![Expr::ConstInt { val: index as i128, pos }];
         rule.iflets.push(IfLet {
@@ -73,9 +77,16 @@ mod tests {
 
     fn compile_text(text: &str, traced: bool) -> Result<String> {
         let name = "isle/opt/a.isle".to_string();
-        let rule =
-            Rule { name: "same".into(), file: name.clone(), line: 2, identity: String::new(), origin: String::new() };
-        to_rust(&[File { name, text: text.into() }], &[rule], traced)
+        let ours = |rule: &str| Rule { name: rule.into(), file: name.clone(), ..Rule::default() };
+        let rules = [ours("same"), Rule { upstream_from: Some(crate::SERIES), ..ours("theirs") }];
+        to_rust(&[File { name, text: text.into() }], &rules, traced)
+    }
+
+    #[test]
+    fn a_rule_that_upstream_has_is_not_compiled() {
+        let text = "(decl partial f (u8) u8)\n(rule same (f 1) 2)\n(rule theirs (f 3) 4)";
+        let code = compile_text(text, true).unwrap();
+        assert!(code.contains("note_match(0)") && !code.contains("note_match(1)"), "{code}");
     }
 
     #[test]

@@ -41,7 +41,8 @@ fn build() -> Result<()> {
     meta::generate(&isas, &out, &out).map_err(|error| anyhow!("cannot generate Cranelift: {error}"))?;
 
     let ours = read_ours("isle", "isle")?;
-    let rules = catalogue::read(&ours)?;
+    let upstream_has = overlay::read(&Path::new(shiftfold_source::ROOT).join(catalogue::UPSTREAM_HAS))?;
+    let rules = catalogue::read(&ours, &upstream_has)?;
     let units = units::list(&root, &out, &ours)?;
     let tooling = has_feature("tooling");
     for unit in units.iter().filter(|unit| backends::needs(&isas, &unit.name)) {
@@ -51,7 +52,7 @@ fn build() -> Result<()> {
         tooling::write(&out, &rules, &units, &stock)?;
         helper_calls::add_to(&units)?;
     }
-    version::write(&out, &staged, &ours)
+    version::write(&out, staged.texts().chain(ours.texts()).chain([&*upstream_has]))
 }
 
 /// The files in a folder of the shared source. A change to them runs the build script again.

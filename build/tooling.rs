@@ -13,12 +13,12 @@ pub(crate) fn write(out: &Path, rules: &[Rule], units: &[Unit], stock: &Source) 
     overlay::write(&out.join("series.rs"), &SERIES.to_string())?;
 
     let mut table = String::from("&[\n");
-    for Rule { name, file, line, identity, origin } in rules {
+    for Rule { name, file, line, identity, origin, upstream_from } in rules {
         let family = file.trim_start_matches("isle/").trim_end_matches(".isle");
         writeln!(
             table,
             "Rule {{ name: {name:?}, family: {family:?}, file: {file:?}, line: {line}, \
-             identity: {identity:?}, origin: {origin:?} }},"
+             identity: {identity:?}, origin: {origin:?}, upstream_from: {upstream_from:?} }},"
         )?;
     }
     overlay::write(&out.join("rules.rs"), &(table + "]"))?;

@@ -5,11 +5,10 @@ use anyhow::Result;
 use shiftfold_overlay::{self as overlay, Source};
 use std::path::{Path, PathBuf};
 
-/// Writes `VERSION`, and the flag by which a target reports it.
-pub(crate) fn write(out: &Path, staged: &Source, rules: &Source) -> Result<()> {
+/// Writes `VERSION`, and the flag by which a target reports it. `inputs` are the texts that the build has read.
+pub(crate) fn write<'a>(out: &Path, inputs: impl Iterator<Item = &'a str>) -> Result<()> {
     let (helpers, builders) = (read_ours("src", "rs")?, hash_of_code(&builders())?);
-    let texts = staged.texts().chain(rules.texts()).chain(helpers.texts());
-    let hash = overlay::hash(texts.chain([RELEASE, &builders]));
+    let hash = overlay::hash(helpers.texts().chain([RELEASE, &builders, &overlay::hash(inputs)]));
     overlay::write(
         &out.join("version.rs"),
         &format!(

@@ -4,7 +4,7 @@ use shiftfold_overlay::{Result, Source, out_dir, run, write};
 use std::{path::Path, process::ExitCode};
 
 const FILES: [&str; 4] = ["Cargo.lock", "Cargo.toml", "README.md", "examples/lookup.clif"];
-const FOLDERS: [&str; 6] = ["build", "crates", "filetests", "isle", "series", "src"];
+const FOLDERS: [&str; 7] = ["build", "crates", "docs", "filetests", "isle", "series", "src"];
 
 fn main() -> ExitCode {
     run(|| write(&out_dir()?.join("tree.rs"), &format!("&[{}]", rows()?)))
@@ -18,7 +18,7 @@ fn rows() -> Result<String> {
         println!("cargo::rerun-if-changed={}", root.join(part).display());
         let mut names = vec![part.to_owned()];
         if FOLDERS.contains(&part) {
-            let files = Source::read(&root.join(part), &["clif", "isle", "rs", "toml", "txt"])?.files;
+            let files = Source::read(&root.join(part), &["clif", "isle", "md", "rs", "toml", "txt"])?.files;
             names = files.into_keys().map(|name| format!("{part}/{name}")).collect();
         }
         rows.extend(names.iter().map(|name| format!("({name:?}, include_str!({:?})),\n", root.join(name))));

@@ -23,6 +23,15 @@ pub struct Rule {
     pub identity: &'static str,
     /// Where LLVM has this fold. May be empty.
     pub origin: &'static str,
+    /// The first series of Cranelift that has this fold itself, by its minor version.
+    pub upstream_from: Option<u16>,
+}
+
+impl Rule {
+    /// Whether this build's Cranelift has the fold, so that the rule is not compiled.
+    pub fn is_upstreams(&self) -> bool {
+        self.upstream_from.is_some_and(|first| first <= SERIES)
+    }
 }
 
 /// An ISLE source file: `isle/…` if ours, `src/…` if upstream's, and with no folder if generated.
@@ -36,7 +45,7 @@ pub struct IsleFile {
 #[derive(Debug)]
 pub struct IsleUnit {
     pub name: &'static str,
-    /// What this crate was compiled from.
+    /// What this crate was compiled from, and the rules that upstream has.
     pub compiled: &'static [IsleFile],
     /// Upstream's files with none of our edits.
     pub stock: &'static [IsleFile],

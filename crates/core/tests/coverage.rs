@@ -24,6 +24,7 @@ fn every_rule_changes_a_filetest_that_runs() {
     let mut gaps = Vec::new();
     for (rule, coverage) in RULES.iter().zip(measure(&files)) {
         let gap = match coverage {
+            Coverage::NeverMatches if rule.is_upstreams() => continue,
             Coverage::NeverMatches => "matches in no filetest",
             Coverage::ChangesNothing => "matches, but no filetest's output changes when it is switched off",
             Coverage::NotRun => "changes only functions that are not run on that target",
@@ -42,14 +43,14 @@ fn gaps_are_noticed() {
              set opt_level=speed
              function %f(i32, i32) -> i32 {{
              block0(v0: i32, v1: i32):
-                 v2 = bnot v0
-                 v3 = sshr v2, v1
-                 v4 = bnot v3
+                 v2 = iconst.i32 31
+                 v3 = sshr v0, v1
+                 v4 = ushr v3, v2
                  return {result}
              }}
              {run_line}"
         );
-        measure(&[ClifFile::parse("complements.clif", &text).unwrap()]).into_iter().max().unwrap()
+        measure(&[ClifFile::parse("sign.clif", &text).unwrap()]).into_iter().max().unwrap()
     };
     let run_line = "; run: %f(0, 0) == 0";
     assert_eq!(best("v4", "test run", run_line), Coverage::Covered);
@@ -67,9 +68,9 @@ fn a_function_with_pointers_counts_only_if_it_returns() {
              target x86_64
              function %f(i64, i32, i32) {{
              block0(v0: i64, v1: i32, v2: i32):
-                 v3 = bnot v1
-                 v4 = sshr v3, v2
-                 v5 = bnot v4
+                 v3 = iconst.i32 31
+                 v4 = sshr v1, v2
+                 v5 = ushr v4, v3
                  store v5, v0
                  {end}
              }}"

@@ -1,11 +1,17 @@
 //! Runs each file under `filetests/` as a test of its own.
+//!
+//! The expectations are the oldest series'. On a later one a listing need only compile, unless it shows a fix.
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use shiftfold_core::filetest::{self, Options};
+use shiftfold::tooling::SERIES;
+use shiftfold_core::filetest::{self, Finding, Options};
 use shiftfold_core::{ClifFile, find_files};
+
+/// Functions under `fixes/` that a series treats otherwise: from when, the start of their names, and what they now get.
+const OUTDATED: &[(u16, &str, &str)] = &[];
 
 fn main() -> ExitCode {
     // Failures then name files as `shiftfold test` does from the root.
@@ -16,13 +22,21 @@ fn main() -> ExitCode {
 }
 
 fn run(path: &Path) -> Result<(), Failed> {
-    let report = filetest::run(&ClifFile::read(path)?, &Options::default())?;
-    let failures: Vec<_> = report.failed.iter().map(|f| format!("{}: {}", report.locate(f), f.message)).collect();
+    let ignore_expectations = cfg!(since = "136") && !path.starts_with("filetests/fixes");
+    let report = filetest::run(&ClifFile::read(path)?, &Options { ignore_expectations, ..Options::default() })?;
+    let failures = report.failed.iter().filter(|failure| !is_outdated(failure));
+    let failures: Vec<_> = failures.map(|f| format!("{}: {}", report.locate(f), f.message)).collect();
     if !failures.is_empty() {
         return Err(failures.join("\n").into());
     }
-    if report.passed == 0 {
+    if report.passed + report.failed.len() == 0 {
         return Err(format!("nothing was checked; skipped: {:?}", report.skipped).into());
     }
     Ok(())
+}
+
+fn is_outdated(failure: &Finding) -> bool {
+    OUTDATED.iter().any(|&(from, name, outcome)| {
+        SERIES >= from && failure.function.starts_with(name) && failure.message.contains(outcome)
+    })
 }

@@ -148,7 +148,7 @@ fn run_with(checker: &Checker, options: &Options, corpus: &[ClifFile], mut progr
         }
     }
     let switched_on: Vec<_> = match &options.compiler {
-        Compiler::Shiftfold(rules) => rules.rules().map(|rule| rule.name).collect(),
+        Compiler::Shiftfold(rules) => rules.rules().filter(|rule| !rule.is_upstreams()).map(|rule| rule.name).collect(),
         Compiler::Stock => Vec::new(),
     };
     report.rules.retain(|(name, _)| switched_on.contains(name));

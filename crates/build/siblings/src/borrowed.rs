@@ -14,7 +14,7 @@ pub const READER: &[Change] = &[Change {
 
 pub const INTERPRETER: &[Change] = &[Change {
     reason: "an instruction is new, and only an embedder's signal handler gives it a meaning",
-    series: since(139),
+    series: since(138),
     role: Role::Plumbing,
     edits: &[Edit::before(
         "step.rs",

@@ -50,6 +50,7 @@ fn to_json(rule: &Rule) -> serde_json::Value {
         "family": rule.family,
         "identity": rule.identity,
         "origin": (!rule.origin.is_empty()).then_some(rule.origin),
+        "upstream_from": rule.upstream_from.map(|series| format!("0.{series}")),
         "file": rule.file,
         "line": rule.line,
     })
@@ -57,17 +58,21 @@ fn to_json(rule: &Rule) -> serde_json::Value {
 
 fn print_text(family: &[&Rule]) {
     outln!("{BOLD}{}{BOLD:#}", family[0].family);
-    for Rule { name, identity, file, line, origin, .. } in family {
+    for rule @ Rule { name, identity, file, line, origin, .. } in family {
         let origin = if origin.is_empty() { String::new() } else { format!("  LLVM: {origin}") };
-        outln!("  {GOOD}{name}{GOOD:#}  {DIM}{file}:{line}{origin}{DIM:#}\n      {identity}");
+        outln!("  {GOOD}{name}{GOOD:#}  {DIM}{file}:{line}{origin}{DIM:#}\n      {identity}{}", remark(rule));
     }
     outln!();
+}
+
+fn remark(rule: &Rule) -> String {
+    rule.upstream_from.map_or(String::new(), |series| format!(" (off from 0.{series}, which has it)"))
 }
 
 fn print_markdown(family: &[&Rule]) {
     let cell = |text: &str| text.replace('`', "").replace('|', "\\|");
     outln!("\n## {}\n\nIn `{}`.\n\n| Rule | Identity | LLVM |\n|---|---|---|", family[0].family, family[0].file);
     for rule in family {
-        outln!("| `{}` | `{}` | {} |", rule.name, cell(rule.identity), cell(rule.origin));
+        outln!("| `{}` | `{}`{} | {} |", rule.name, cell(rule.identity), remark(rule), cell(rule.origin));
     }
 }

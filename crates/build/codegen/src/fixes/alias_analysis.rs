@@ -28,7 +28,7 @@ pub(super) const LOST_STORES: Change = Change {
 
 pub(super) const ATOMICS: Change = Change {
     reason: "an atomic access could be removed as redundant, though it orders other accesses",
-    series: EVERY,
+    series: until(137),
     role: fix("cranelift: never remove an atomic access", &["repeated_atomic_*"]),
     edits: &[Edit::after(
         ANALYSIS,

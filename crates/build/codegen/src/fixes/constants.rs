@@ -56,6 +56,12 @@ pub(super) const EVERY_TYPE: Change = Change {
       (vconst ty (splat64 0)))
 (rule -1 (all_zero ty)",
         ).only(until(135)),
+        Edit::after(
+            "opts/bitops.isle",
+            "(vconst ty (zero_constant ty)))",
+            "\n;; A dynamic vector.\n(rule -1 (all_zero ty) (splat ty (all_zero (lane_type ty))))",
+        )
+        .only(since(136)),
         Edit::append(
             "prelude_opt.isle",
             "(decl pure ieee16_zero () Ieee16)\n(extern constructor ieee16_zero ieee16_zero)",

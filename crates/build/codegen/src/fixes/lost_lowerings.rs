@@ -34,7 +34,7 @@ pub(super) const WIDE_MIN_MAX: Change = Change {
 };
 
 pub(super) const X64_SMALL_SPLATS: Change = Change {
-    reason: "the mid-end builds a small vector's zero as a splat, which x86-64 could not lower",
+    reason: "the mid-end builds a small vector's constants as a splat, which x86-64 could not lower",
     series: EVERY,
     role: fix("x64: lower splats of small vectors", &["small_splat_*"]),
     edits: &[Edit::append(

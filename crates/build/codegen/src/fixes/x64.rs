@@ -1,13 +1,11 @@
 //! Fixes to the x86-64 back end.
 
 use super::fix;
-use shiftfold_overlay::{Change, EVERY, Edit, since, until};
-
-const CHECKS_START: &str = "let checks_start = insts.len();\n            ";
+use shiftfold_overlay::{Change, Edit, until};
 
 pub(super) const PRESERVE_ALL: Change = Change {
     reason: "stack checks and probes use registers that a `preserve_all` function has not saved yet",
-    series: EVERY,
+    series: until(137),
     role: fix("x64: keep every register across the stack checks of preserve_all", &["preserving_*"]),
     edits: &[
         Edit::after(
@@ -22,9 +20,8 @@ pub(super) const PRESERVE_ALL: Change = Change {
         Edit::before(
             "machinst/abi.rs",
             "if let Some((reg, stack_limit_load)) = &self.stack_limit {",
-            CHECKS_START,
-        ).only(until(138)),
-        Edit::before("machinst/abi.rs", "if self.stack_limit_handler.is_none() {", CHECKS_START).only(since(139)),
+            "let checks_start = insts.len();\n            ",
+        ),
         Edit::replace(
             "machinst/abi.rs",
             "        }\n\n        // Save clobbered registers.",
