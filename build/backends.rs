@@ -10,7 +10,8 @@ pub(crate) fn selected() -> Result<Vec<Isa>> {
     let mut isas: Vec<Isa> = Isa::all().iter().copied().filter(|&isa| has_feature(names(isa).feature)).collect();
     let native = env::var("TARGET")?.split('-').next().and_then(Isa::from_arch);
     let must_interpret = native.is_none() || env::var_os("CARGO_CFG_MIRI").is_some();
-    let fallback: &[Isa] = if has_feature("pulley-fallback") && must_interpret { &[Isa::Pulley32, Isa::Pulley64] } else { &[] };
+    let fallback: &[Isa] =
+        if has_feature("pulley-fallback") && must_interpret { &[Isa::Pulley32, Isa::Pulley64] } else { &[] };
     let native = native.filter(|_| isas.is_empty() && fallback.is_empty() || has_feature("host-arch"));
     for isa in fallback.iter().copied().chain(native) {
         if !isas.contains(&isa) {

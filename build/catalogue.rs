@@ -123,7 +123,8 @@ mod tests {
         let with_row = |row: &str| read_with_table(";; x\n(rule a (f x) x)", &format!("# From  Rule\n{row}"));
         let from = |series: u16| with_row(&format!("0.{series} a")).unwrap()[0].is_upstreams();
         assert_eq!([crate::SERIES, crate::SERIES + 1].map(from), [true, false]);
-        for (row, cause) in [("0.139 b", "no rule is named `b`"), ("a", "a row is"), ("52 a", "`52` is not a version")] {
+        for (row, cause) in [("0.139 b", "no rule is named `b`"), ("a", "a row is"), ("52 a", "`52` is not a version")]
+        {
             let error = format!("{:#}", with_row(row).unwrap_err());
             assert!(error.starts_with(&format!("{UPSTREAM_HAS}:2: {cause}")), "{error}");
         }

@@ -59,9 +59,12 @@ mod tests {
         });
         let mut last = hash_of_code(&copies).unwrap();
         assert_eq!(last, hash_of_code(&builders()).unwrap());
-        for file in
-            ["build/compile.rs", "codegen/src/memory.rs", "overlay/src/embed.rs", "siblings/src/assembler/high_bytes.rs"]
-        {
+        for file in [
+            "build/compile.rs",
+            "codegen/src/memory.rs",
+            "overlay/src/embed.rs",
+            "siblings/src/assembler/high_bytes.rs",
+        ] {
             let path = scratch.path().join(file);
             overlay::write(&path, &(overlay::read(&path).unwrap() + "\n")).unwrap();
             let edited = hash_of_code(&copies).unwrap();

@@ -3,11 +3,13 @@
 #
 # Both try the commit at HEAD, and take these arguments:
 #   --release     build with optimization, as a user would, in place of the quicker dev profile
+#   --series S    adopt this Cranelift in place of the oldest
 #   --keep DIR    work in DIR and leave it, so that the next run builds less
 #   TRIAL...      run only these
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 profile=dev
+series=0.135
 work=
 
 fail() {
@@ -31,7 +33,7 @@ succeeds() { expect 0 '^' "$@"; }
 patch_lines() {
     printf '\n[patch.crates-io]\n'
     for crate; do
-        echo "$crate = { git = \"$url\" }"
+        echo "$crate = { git = \"$url\", version = \"$series\" }"
     done
 }
 
@@ -77,9 +79,10 @@ main() {
         # shellcheck disable=SC2034 # For the trials.
         case $1 in
         --release) profile=release ;;
+        --series) series=${2:?--series needs a version} && shift ;;
         --keep) work=${2:?--keep needs a folder} && shift ;;
         *)
-            [[ " ${trials[*]} " == *" $1 "* ]] || fail "usage: $0 [--release] [--keep DIR] [TRIAL...], from: ${trials[*]}" 2
+            [[ " ${trials[*]} " == *" $1 "* ]] || fail "usage: $0 [--release] [--series S] [--keep DIR] [TRIAL...], from: ${trials[*]}" 2
             chosen+=("$1")
             ;;
         esac

@@ -1,5 +1,6 @@
 //! What compiling costs each side, and how the cost grows.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use wasmtime::Result;
 use wasmtime::error::Context;
 
+use crate::analyses;
 use crate::counts::Count;
 use crate::modules::{self, BUILDS};
 use crate::ratio::{Ratio, change, geometric_mean};
@@ -18,6 +20,8 @@ use crate::shared::Cost;
 const LIMIT: f64 = 1.03;
 /// The program with the most code.
 const LARGEST: &str = "sqlite";
+/// The optimized programs on which the analyses are told apart.
+pub const PROFILED: [&str; 2] = ["lua", "zstd"];
 /// How much larger the larger module of a pair is.
 const SCALE: u32 = 10;
 /// Growth counts as linear up to this many times `SCALE`, or stock's growth where that is more.
@@ -32,6 +36,8 @@ pub struct Figures {
     /// The largest optimized module, `SCALE` times over.
     repeated: Module,
     long_functions: [Module; 2],
+    /// The instructions of each analysis, over all of stock's.
+    pub analyses: BTreeMap<String, f64>,
 }
 
 /// Each pair is stock's, then shiftfold's.
@@ -79,7 +85,12 @@ fn sources(setup: &Setup) -> Result<Sources> {
 pub fn counts(setup: &Setup) -> Result<Vec<Count>> {
     let Sources { builds, repeated, long_functions, empty } = sources(setup)?;
     let all = [repeated].into_iter().chain(builds.into_iter().flatten().rev()).chain(long_functions).chain([empty]);
-    all.flat_map(|(_, wasm)| setup.sides.each_ref().map(|side| Count::compiling(setup, side, &wasm))).collect()
+    let whole = all.flat_map(|(_, wasm)| setup.sides.each_ref().map(|side| Count::compiling(setup, side, &wasm)));
+    whole.chain(profiles(setup)).collect()
+}
+
+fn profiles(setup: &Setup) -> impl Iterator<Item = Result<Count>> {
+    PROFILED.into_iter().map(|program| Count::profile(setup, &modules::path(setup, BUILDS[0], program)))
 }
 
 pub fn measure(setup: &Setup) -> Result<Figures> {
@@ -103,8 +114,14 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
             seconds: rounds.iter().map(|round| [round[0].seconds, round[1].seconds]).collect(),
         })
     };
+    let builds: Vec<Vec<Module>> =
+        sources.builds.iter().map(|build| build.iter().map(module).collect()).collect::<Result<_>>()?;
+    let stock: f64 = builds[0].iter().filter(|it| PROFILED.contains(&&*it.name)).map(|it| it.instructions[0]).sum();
+    let mut analyses = analyses::measure(setup, &profiles(setup).collect::<Result<Vec<_>>>()?)?;
+    analyses.values_mut().for_each(|instructions| *instructions /= stock);
     Ok(Figures {
-        builds: sources.builds.iter().map(|build| build.iter().map(module).collect()).collect::<Result<_>>()?,
+        builds,
+        analyses,
         repeated: module(&sources.repeated)?,
         long_functions: [module(&sources.long_functions[0])?, module(&sources.long_functions[1])?],
     })
@@ -152,20 +169,26 @@ impl Module {
     }
 }
 
+pub fn table<'a>(id: &str, title: &str, modules: impl Iterator<Item = &'a Module>) -> Table {
+    let headings = row!["Module", "M instructions", "Time, ms", "Peak heap, MB", "Peak resident, MB"];
+    let rows = [headings].into_iter().chain(modules.map(Module::row)).collect();
+    let title = format!("Compiling, {title}: stock's figure, then shiftfold's change");
+    Table { id: format!("compiling-{id}"), title, rows }
+}
+
 impl Figures {
+    /// One for each build.
+    pub fn totals(&self) -> Vec<Module> {
+        let builds = BUILDS.into_iter().zip(&self.builds);
+        builds.map(|(build, modules)| Module::total(format!("all {build} modules"), modules.iter())).collect()
+    }
+
     pub fn report(&self, report: &mut Report) {
-        let mut table = |id: &str, title: &str, modules: &mut dyn Iterator<Item = &Module>| {
-            let headings = row!["Module", "M instructions", "Time, ms", "Peak heap, MB", "Peak resident, MB"];
-            let rows = [headings].into_iter().chain(modules.map(Module::row)).collect();
-            let title = format!("Compiling, {title}: stock's figure, then shiftfold's change");
-            report.tables.push(Table { id: format!("compiling-{id}"), title, rows });
-        };
-        let mut totals = Vec::new();
-        for (build, modules) in BUILDS.into_iter().zip(&self.builds) {
-            totals.push(Module::total(format!("all {build} modules"), modules.iter()));
-            table(build, build, &mut modules.iter().chain(totals.last()));
+        let totals = self.totals();
+        for ((build, modules), total) in BUILDS.into_iter().zip(&self.builds).zip(&totals) {
+            report.tables.push(table(build, build, modules.iter().chain([total])));
         }
-        table("growth", "large inputs", &mut [&self.repeated].into_iter().chain(&self.long_functions));
+        report.tables.push(table("growth", "large inputs", [&self.repeated].into_iter().chain(&self.long_functions)));
 
         for module in totals.iter().chain([&self.repeated]) {
             for (what, ratio) in ["Instructions", "Heap"].into_iter().zip(module.ratios()) {

@@ -27,6 +27,18 @@ impl Count {
         })
     }
 
+    /// The same for shiftfold, by the address of each instruction.
+    pub fn profile(setup: &Setup, wasm: &Path) -> Result<Self> {
+        let compiler = &setup.sides[1];
+        let options = ["--dump-instr=yes", "--dump-line=no", "--compress-pos=no", "--compress-strings=no"];
+        let command = [compiler.path.clone().into(), "wasm".into(), wasm.into()];
+        Ok(Count {
+            file: setup.cached((compiler.hash, read(wasm)?), "profile"),
+            tool: "callgrind",
+            args: options.map(OsString::from).into_iter().chain(command).collect(),
+        })
+    }
+
     /// Of one call to an export of a precompiled module.
     pub fn calling(setup: &Setup, module: &Path, export: &str) -> Result<Self> {
         let runner = env::current_exe()?;
@@ -43,13 +55,17 @@ impl Count {
         })
     }
 
-    pub fn get(&self) -> Result<f64> {
+    /// What Valgrind writes.
+    pub fn text(&self) -> Result<String> {
         make_once(&self.file, |file| {
             let options = [format!("--tool={}", self.tool), format!("--{}-out-file={}", self.tool, file.display())];
             output(Command::new("valgrind").args(options).args(&self.args)).map(drop)
         })?;
-        let text = fs::read_to_string(&self.file)?;
-        let total = text.lines().find_map(|line| line.strip_prefix("summary:")?.trim().parse().ok());
+        Ok(fs::read_to_string(&self.file)?)
+    }
+
+    pub fn get(&self) -> Result<f64> {
+        let total = self.text()?.lines().find_map(|line| line.strip_prefix("summary:")?.trim().parse().ok());
         total.filter(|&total| total > 0.0).with_context(|| format!("{} holds no count", self.file.display()))
     }
 }

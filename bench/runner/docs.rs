@@ -6,11 +6,11 @@ use std::path::Path;
 use wasmtime::Result;
 use wasmtime::error::Context;
 
-use crate::compiling::Module;
+use crate::compiling::{self, Module, PROFILED};
 use crate::ratio::change;
 use crate::report::{Report, Table, row};
 use crate::setup::Setup;
-use crate::{Figures, chart, kernels, programs};
+use crate::{Figures, analyses, chart, kernels, programs};
 
 pub fn write(setup: &Setup, figures: &Figures, report: &Report) -> Result<()> {
     let Figures { machine, kernels: Some(kernels), programs: Some(programs), compiling: Some(compiling), .. } = figures
@@ -29,6 +29,18 @@ pub fn write(setup: &Setup, figures: &Figures, report: &Report) -> Result<()> {
     replace(
         &setup.root.join("README.md"),
         [("headline", format!("{}\n{cost}\n", headline(kernels, programs).markdown()))],
+    )
+}
+
+/// What compiling costs on the series that patches are exported for.
+pub fn write_for_series(setup: &Setup, figures: &compiling::Figures) -> Result<()> {
+    let version: String = setup.sides[0].ask(["version"])?;
+    let input = format!("{} as optimized WebAssembly, for x86-64-v3 on Cranelift {version}", PROFILED.join(" and "));
+    fs::write(setup.root.join("crates/export/compile_time.txt"), analyses::table(&figures.analyses, &input)?)?;
+    let totals = compiling::table("", "", figures.totals().iter()).markdown();
+    replace(
+        &setup.root.join("docs/performance.md"),
+        [("compiling-series", format!("On Cranelift {version}:\n\n{totals}"))],
     )
 }
 

@@ -1,5 +1,6 @@
 //! Measures stock Cranelift and shiftfold side by side. `bench/run` builds what it needs and starts it.
 
+mod analyses;
 mod chart;
 mod compiling;
 mod counts;
@@ -32,7 +33,7 @@ use crate::setup::Setup;
 #[command(
     name = "bench/run",
     bin_name = "bench/run",
-    after_help = "Exits 1 if an output is wrong, or with --check if a figure falls short, and 2 if it cannot measure."
+    after_help = "SERIES=0.139 measures another Cranelift.\n\nExits 1 if an output is wrong, or with --check if a figure falls short, and 2 if it cannot measure."
 )]
 struct Args {
     /// The parts to run [default: all]
@@ -121,7 +122,8 @@ fn run(args: Args) -> Result<bool> {
     }
     let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
     let setup = Setup::new(args.control)?;
-    let path = setup.out.join(if args.control { "control.json" } else { "figures.json" });
+    let folder = setup.out.join(setup.series.as_deref().unwrap_or_default());
+    let path = folder.join(if args.control { "control.json" } else { "figures.json" });
     let saved = fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok());
     let mut figures: Figures = saved.unwrap_or_default();
 
@@ -150,7 +152,12 @@ fn run(args: Args) -> Result<bool> {
         }
     }
 
-    if args.write_docs {
+    if args.write_docs && setup.series.is_some() {
+        docs::write_for_series(
+            &setup,
+            figures.compiling.as_ref().context("no figures yet: run `bench/run compiling`")?,
+        )?;
+    } else if args.write_docs {
         docs::write(&setup, &figures, &figures.report(Part::value_variants())?)?;
     }
     let report = figures.report(parts)?;

@@ -16,6 +16,8 @@ pub struct Setup {
     pub root: PathBuf,
     /// Where `bench/run` builds.
     pub out: PathBuf,
+    /// The Cranelift that `SERIES` names, if it is set.
+    pub series: Option<String>,
     /// Stock, then shiftfold.
     pub sides: [Compiler; 2],
 }
@@ -40,7 +42,7 @@ impl Setup {
         let sides = [compiler("stock")?, compiler(if control { "stock" } else { "patched" })?];
         let version: String = sides[1].ask(["version"])?;
         ensure!(control || version.contains("shiftfold"), "Cargo left the patch unused: Cranelift is {version}");
-        Ok(Setup { root, out, sides })
+        Ok(Setup { root, out, series: env::var("SERIES").ok().filter(|series| !series.is_empty()), sides })
     }
 
     /// The place of a file that depends on `key` alone.
@@ -55,7 +57,8 @@ impl Setup {
             let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
             fields.find(|(key, _)| key.trim() == name).map_or("unknown", |(_, value)| value.trim())
         };
-        let lock = fs::read_to_string(self.root.join("bench/stock/Cargo.lock"))?;
+        let projects = self.series.as_ref().map_or(self.root.join("bench"), |series| self.out.join(series));
+        let lock = fs::read_to_string(projects.join("stock/Cargo.lock"))?;
         let wasmtime = lock.split("name = \"wasmtime\"\n").nth(1).and_then(|entry| entry.split('"').nth(1));
         let clang = output(Command::new("clang-22").arg("-dumpversion"))?;
         let rustc = output(Command::new("rustc").arg("--version"))?;

@@ -9,7 +9,7 @@ fn main() -> ExitCode {
 
 fn files() -> Result<String> {
     let mut rows = String::new();
-    for (folder, extension) in [("isle", "isle"), ("src", "rs"), ("filetests", "clif")] {
+    for (folder, extension) in [("isle", "isle"), ("isle", "md"), ("src", "rs"), ("filetests", "clif")] {
         let path = Path::new(shiftfold_source::ROOT).join(folder);
         println!("cargo::rerun-if-changed={}", path.display());
         for (name, text) in Source::read(&path, &[extension])?.files {

@@ -3,7 +3,14 @@
 use shiftfold_overlay::{Result, Source, out_dir, run, write};
 use std::{path::Path, process::ExitCode};
 
-const FILES: [&str; 4] = ["Cargo.lock", "Cargo.toml", "README.md", "examples/lookup.clif"];
+const FILES: [&str; 6] = [
+    "Cargo.lock",
+    "Cargo.toml",
+    "README.md",
+    "examples/jit/Cargo.toml",
+    "examples/jit/src/main.rs",
+    "examples/lookup.clif",
+];
 const FOLDERS: [&str; 7] = ["build", "crates", "docs", "filetests", "isle", "series", "src"];
 
 fn main() -> ExitCode {

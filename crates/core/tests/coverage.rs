@@ -43,14 +43,14 @@ fn gaps_are_noticed() {
              set opt_level=speed
              function %f(i32, i32) -> i32 {{
              block0(v0: i32, v1: i32):
-                 v2 = iconst.i32 31
-                 v3 = sshr v0, v1
-                 v4 = ushr v3, v2
+                 v2 = ishl v0, v1
+                 v3 = ushr v2, v1
+                 v4 = ishl v3, v1
                  return {result}
              }}
              {run_line}"
         );
-        measure(&[ClifFile::parse("sign.clif", &text).unwrap()]).into_iter().max().unwrap()
+        measure(&[ClifFile::parse("shifts.clif", &text).unwrap()]).into_iter().max().unwrap()
     };
     let run_line = "; run: %f(0, 0) == 0";
     assert_eq!(best("v4", "test run", run_line), Coverage::Covered);
@@ -68,9 +68,9 @@ fn a_function_with_pointers_counts_only_if_it_returns() {
              target x86_64
              function %f(i64, i32, i32) {{
              block0(v0: i64, v1: i32, v2: i32):
-                 v3 = iconst.i32 31
-                 v4 = sshr v1, v2
-                 v5 = ushr v4, v3
+                 v3 = ishl v1, v2
+                 v4 = ushr v3, v2
+                 v5 = ishl v4, v2
                  store v5, v0
                  {end}
              }}"

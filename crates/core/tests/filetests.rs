@@ -11,7 +11,17 @@ use shiftfold_core::filetest::{self, Finding, Options};
 use shiftfold_core::{ClifFile, find_files};
 
 /// Functions under `fixes/` that a series treats otherwise: from when, the start of their names, and what they now get.
-const OUTDATED: &[(u16, &str, &str)] = &[];
+const OUTDATED: &[(u16, &str, &str)] = &[
+    (136, "%any_type_plus_not", "iadd v0, v3"),
+    (136, "%any_type_", "const0 = 0x00000000"),
+    (138, "%preserving_", "functions with the `preserve_all` ABI cannot"),
+    (138, "%probed_preserving", "+  sw zero, 0(sp)"),
+    (138, "%swap_structs", "`tail` ABI cannot have struct arguments"),
+    (139, "%far_limit_riscv64", "+  ld t6, 0(t5)"),
+    (139, "%guarded_tail_call", "+  mov x16, x9"),
+    (139, "%probed_in_order", "+  sb zero, 0(t5)"),
+    (139, "%wide_access_at_the_last_offset", "unsupported"),
+];
 
 fn main() -> ExitCode {
     // Failures then name files as `shiftfold test` does from the root.

@@ -95,7 +95,11 @@ impl Base {
 pub fn series_for(root: &Path) -> Result<Served> {
     ensure!(root.is_dir(), "{} is not a folder", root.display());
     for file in COMPILER.map(|folder| format!("{folder}/src/lib.rs")) {
-        ensure!(root.join(&file).is_file(), "{} is not the root of a Wasmtime checkout: it has no {file}", root.display());
+        ensure!(
+            root.join(&file).is_file(),
+            "{} is not the root of a Wasmtime checkout: it has no {file}",
+            root.display()
+        );
     }
     let manifest = root.join(CODEGEN).join("Cargo.toml");
     let text = read(&manifest)?;

@@ -21,9 +21,14 @@ pub(crate) fn read() -> Vec<RealChange> {
 }
 
 impl RealChange {
-    /// Those for our series. A fix that it does not need has none.
+    /// Those for our series.
     pub fn edits(&self) -> impl Iterator<Item = &'static Edit> + use<> {
         self.change.edits_for(SERIES)
+    }
+
+    /// Whether our series has mended its bug, or has no other need of it.
+    pub fn is_needless(&self) -> bool {
+        self.edits().next().is_none()
     }
 
     /// The names that call for it.
@@ -52,6 +57,13 @@ impl RealChange {
         self.code().flat_map(words)
     }
 
+    /// The fields that it adds to upstream's structures, for glue to reach a module of ours through.
+    pub fn fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let is_hook = self.title().is_none();
+        let fields = self.code().filter_map(|line| line.trim_start().strip_prefix("pub(crate) ")?.split_once(": "));
+        fields.filter(move |(_, ty)| is_hook && ty.contains("crate::")).map(|(name, _)| name)
+    }
+
     /// Whether `base` has all of it.
     pub fn is_in(&self, base: &Base) -> bool {
         self.edits().all(|edit| self.has(edit, base))
@@ -69,7 +81,7 @@ impl RealChange {
             if is_table(edit) && !edit.text.lines().any(is_new) {
                 continue;
             }
-            let mut new = edit.apply(old).with_context(|| format!("cannot edit {path}"))?;
+            let mut new = edit.apply(old).with_context(|| format!("upstream has rewritten that part of {path}"))?;
             if is_table(edit) {
                 let rows = edit.text.split_inclusive('\n');
                 new = new.replacen(

@@ -62,6 +62,8 @@ pub struct Series {
     pub left_out: Vec<LeftOut>,
     /// What the sender has to make up for.
     pub warnings: Vec<String>,
+    /// Why the patches may not compile in the checkout.
+    pub faults: Vec<String>,
     /// The exported rules whose proofs failed.
     pub unproved: Vec<String>,
 }
@@ -77,7 +79,7 @@ pub struct Patch {
     pub rules: Vec<String>,
 }
 
-/// A rule or a fix that the checkout has already, or cannot take.
+/// A rule or a fix that the base has already, or cannot take.
 #[derive(Clone, Debug)]
 pub struct LeftOut {
     /// The rule's name, or the fix's subject.

@@ -10,7 +10,7 @@ use shiftfold::tooling::RULES;
 
 use crate::base::{Base, CODEGEN};
 use crate::changes::{self, RealChange};
-use crate::isle::{Forms, Unit, Use, specs};
+use crate::isle::{Form, Forms, Unit, Use, aliases, specs};
 use crate::rust::children;
 use crate::rust::glue::{self, Glue};
 use crate::rust::modules::{self, Module};
@@ -39,29 +39,24 @@ pub(crate) struct Library {
     /// The module that matches each fold for which a rule only stands.
     matchers: HashMap<&'static str, usize>,
     unportable: HashSet<String>,
-    /// The fields that changes add to upstream's structures, each with the module of its type.
-    fields: Vec<(&'static str, &'static str)>,
     known_needs: RefCell<HashMap<Piece, Rc<[Piece]>>>,
 }
 
 impl Library {
     pub fn read(base: &Base) -> Result<Self> {
-        let (ours, upstream) = (Forms::read(sources::files("isle/")), Forms::of_base(base));
+        let glue = glue::read()?;
+        let is_called = |term: &str| glue.iter().any(|item| item.tokens.contains(&format!("constructor_{term}")));
+        let (ours, upstream) = (aliases::spelled_out(Forms::read(sources::isle()), is_called), Forms::of_base(base));
         let named: HashMap<_, _> = ours.all.iter().zip(0..).map(|(form, index)| (form.rule_name(), index)).collect();
         let form_of = |name| named.get(&Some(name)).copied().with_context(|| format!("cannot find the rule `{name}`"));
         let (changes, modules) = (changes::read(), modules::read()?);
         let matcher = |name| Some((name, modules.iter().position(|module| module.applies(name))?));
-        let field = |line: &'static str| {
-            let (name, ty) = line.trim_start().strip_prefix("pub(crate) ")?.split_once(": ")?;
-            Some((name, words(ty.split_once("crate::")?.1).nth(1)?))
-        };
         Ok(Self {
             rules: RULES.iter().map(|rule| form_of(rule.name)).collect::<Result<_>>()?,
             unportable: ours.unportable(&upstream),
-            fields: changes.iter().flat_map(RealChange::code).filter_map(field).collect(),
             matchers: RULES.iter().filter_map(|rule| matcher(rule.name)).collect(),
-            glue: glue::read()?,
             known_needs: RefCell::default(),
+            glue,
             ours,
             upstream,
             modules,
@@ -92,14 +87,35 @@ impl Library {
         (0..RULES.len()).filter(|&rule| self.matcher(RULES[rule].name) == Some(module)).collect()
     }
 
-    /// Whether a module is a patch by itself. One that only other modules use goes with the first of them.
+    /// Whether a module is a patch by itself: rules ask it. One that only modules use goes with the first of them.
     pub fn stands_alone(&self, module: usize) -> bool {
-        let needs = self.needs(Piece::Module(module));
-        self.folds_of(module).is_empty() && needs.iter().any(|piece| !matches!(piece, Piece::Module(_)))
+        self.askers(module).next().is_some()
     }
 
-    /// Whether a module has an item that only modules outside `pieces` name.
+    /// The methods of ISLE's contexts that ask a module.
+    fn askers(&self, module: usize) -> impl Iterator<Item = usize> {
+        (0..self.glue.len()).filter(move |&method| {
+            let unit = self.glue[method].context.map(|unit| if unit == Unit::All { Unit::Opt } else { unit });
+            unit.is_some_and(|unit| self.is_asked_by(Piece::Glue(method, unit), module))
+        })
+    }
+
+    /// Whether glue names a module, itself or through the items beside it and the hooks.
+    fn is_asked_by(&self, glue: Piece, module: usize) -> bool {
+        let direct = self.needs(glue);
+        let through = direct.iter().filter(|piece| matches!(piece, Piece::Glue(_, Unit::All) | Piece::Change(_)));
+        through
+            .map(|&piece| self.needs(piece))
+            .chain([direct.clone()])
+            .any(|needs| needs.contains(&Piece::Module(module)))
+    }
+
+    /// Whether a module has an item that only what is outside `pieces` uses.
     pub fn awaits_users(&self, module: usize, pieces: &[Piece]) -> bool {
+        let is_there = |method| [Unit::Opt, Unit::X64].iter().any(|&unit| pieces.contains(&Piece::Glue(method, unit)));
+        if !self.askers(module).all(is_there) {
+            return true;
+        }
         let name = &self.modules[module].name;
         let used = HashSet::<&str>::from_iter(pieces.iter().flat_map(|&piece| match piece {
             Piece::Module(user) => children(name, &self.modules[user].tokens),
@@ -122,14 +138,15 @@ impl Library {
         found
     }
 
-    /// A rule for each term in `pieces` that would otherwise have none, since all of its rules are named.
+    /// A named rule for each term in `pieces` that would otherwise have none, or only a stub.
     pub fn missing_rules(&self, pieces: &Pieces) -> Vec<usize> {
         let bare = pieces.iter().filter_map(|&piece| {
             let Piece::Form(index, unit) = piece else { return None };
             let Def::Decl(decl) = &self.ours.all[index].def else { return None };
             let forms = || self.ours.ours(&decl.term.0, unit);
-            let is_body = |def: &Def| matches!(def, Def::Rule(_) | Def::Extractor(_) | Def::Extern(_));
-            let has_body = forms().any(|(other, form)| is_body(&form.def) && pieces.contains(&self.form(other, unit)));
+            let is_body =
+                |form: &Form| matches!(form.def, Def::Rule(_) | Def::Extractor(_) | Def::Extern(_)) && !form.is_stub();
+            let has_body = forms().any(|(other, form)| is_body(form) && pieces.contains(&self.form(other, unit)));
             forms().find_map(|(other, _)| self.rules.iter().position(|&form| form == other)).filter(|_| !has_body)
         });
         bare.collect()
@@ -177,9 +194,10 @@ impl Library {
     fn needs_of_glue(&self, index: usize, unit: Unit) -> Vec<Piece> {
         let Glue { name, tokens, context, .. } = &self.glue[index];
         let accessed = Vec::from_iter(tokens.windows(2).filter(|pair| pair[0] == ".").map(|pair| pair[1].as_str()));
-        let through_fields =
-            self.fields.iter().filter(|(field, _)| accessed.contains(field)).map(|(_, module)| *module);
-        let mut needs = self.modules_named(modules::named_in(tokens).into_iter().chain(through_fields));
+        let mut needs = self.modules_named(modules::named_in(tokens).into_iter());
+        let hooks =
+            (0..self.changes.len()).filter(|&at| self.changes[at].fields().any(|field| accessed.contains(&field)));
+        needs.extend(hooks.map(Piece::Change));
         needs.extend(self.changes_for(tokens.iter().map(String::as_str)));
 
         let items =
@@ -207,39 +225,14 @@ impl Library {
         needs
     }
 
-    /// A module comes whole, with its hooks and with every ISLE term that asks it, so none of it is dead code.
+    /// A hook that adds a field waits for the glue that reads it, and that for the first rule that asks.
     fn needs_of_module(&self, index: usize) -> Vec<Piece> {
         let module = &self.modules[index];
         let mut needs = self.modules_named(modules::named_in(&module.tokens).into_iter());
-        let hooks =
-            self.changes.iter().zip(0..).filter(|(change, _)| change.triggers().contains(&module.name.as_str()));
-        needs.extend(hooks.map(|(_, change)| Piece::Change(change)));
-
-        let mut within = Pieces::from([Piece::Module(index)]);
-        let mut pending = needs.clone();
-        while let Some(piece) = pending.pop() {
-            if let (true, Piece::Module(other)) = (within.insert(piece), piece) {
-                pending.extend(self.modules_named(modules::named_in(&self.modules[other].tokens).into_iter()));
-            }
-        }
-        for (glue, item) in self.glue.iter().enumerate() {
-            let units = [Unit::Opt, Unit::X64].into_iter();
-            for unit in units.filter(|&unit| item.context.is_some_and(|own| [unit, Unit::All].contains(&own))) {
-                let used = self.modules_of_glue(Piece::Glue(glue, unit));
-                if used.contains(&Piece::Module(index)) && used.is_subset(&within) {
-                    needs.push(Piece::Glue(glue, unit));
-                }
-            }
-        }
+        let is_hook =
+            |change: &RealChange| change.triggers().contains(&&*module.name) && change.fields().next().is_none();
+        needs.extend((0..self.changes.len()).filter(|&at| is_hook(&self.changes[at])).map(Piece::Change));
         needs
-    }
-
-    /// The modules that a method names, itself or through the items beside it.
-    fn modules_of_glue(&self, method: Piece) -> Pieces {
-        let direct = self.needs(method);
-        let items = direct.iter().filter(|piece| matches!(piece, Piece::Glue(_, Unit::All)));
-        let all = items.flat_map(|&item| self.needs(item).to_vec()).chain(direct.iter().copied());
-        all.filter(|piece| matches!(piece, Piece::Module(_))).collect()
     }
 
     fn needs_of_change(&self, change: &RealChange) -> Vec<Piece> {

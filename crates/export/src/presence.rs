@@ -1,9 +1,9 @@
-//! What a checkout has already, and what it has no room for.
+//! What the base has already, and what it has no room for.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cranelift_isle::ast::Def;
-use shiftfold::tooling::RULES;
+use shiftfold::tooling::{RULES, SERIES};
 
 use crate::base::{Base, Files, in_codegen};
 use crate::isle::shapes::{Shape, shapes};
@@ -13,30 +13,33 @@ use crate::render::context_file;
 use crate::rust::glue;
 use crate::text::squeezed;
 
-/// All of it is empty for the published source.
 #[derive(Default)]
 pub(crate) struct Presence {
-    /// Each rule that the checkout has, and where.
+    /// Each rule that it has, and a sentence on that.
     pub rules: BTreeMap<usize, String>,
-    /// Each rule of which it has some cases, or the pattern, and a sentence on that.
-    overlaps: BTreeMap<usize, String>,
+    /// Each rule of which it has some cases, or the pattern.
+    overlaps: BTreeMap<usize, Overlap>,
     pub pieces: Pieces,
     /// Each piece that cannot be added, and why.
     obstacles: BTreeMap<Piece, String>,
 }
 
+pub(crate) struct Overlap {
+    pub note: String,
+    /// Whether upstream's rule is newer than the release that ours is known to add something to.
+    pub is_new: bool,
+}
+
 impl Presence {
     pub fn of(base: &Base, library: &Library) -> Self {
         let mut presence = Self::default();
-        if !base.is_checkout() {
-            return presence;
-        }
         let files = Vec::from_iter(check::published_files());
         let published = Forms::read(files.iter().map(|(path, text)| (path.as_str(), *text)));
         let roots = (0..RULES.len()).map(|rule| library.rule(rule));
         let roots = roots.chain((0..library.changes.len()).map(Piece::Change));
         for piece in library.closure(roots) {
-            match status(piece, base, library, &published) {
+            let is_needless = matches!(piece, Piece::Change(at) if library.changes[at].is_needless());
+            match if base.is_checkout() { status(piece, base, library, &published) } else { Ok(is_needless) } {
                 Ok(true) => drop(presence.pieces.insert(piece)),
                 Ok(false) => {}
                 Err(obstacle) => drop(presence.obstacles.insert(piece, obstacle)),
@@ -46,12 +49,9 @@ impl Presence {
         presence
     }
 
-    /// A sentence for each of `rules` that the checkout has in part.
-    pub fn overlaps(&self, rules: &[usize]) -> Vec<String> {
-        let note = |&rule: &usize| {
-            Some(format!("`{}` overlaps the checkout: {}.", RULES[rule].name, self.overlaps.get(&rule)?))
-        };
-        rules.iter().filter_map(note).collect()
+    /// For each of `rules` that the base has in part.
+    pub fn overlaps(&self, rules: &[usize]) -> impl Iterator<Item = &Overlap> {
+        rules.iter().filter_map(|rule| self.overlaps.get(rule))
     }
 
     /// Why `pieces` cannot be added, if so.
@@ -59,43 +59,63 @@ impl Presence {
         self.obstacles.iter().find(|(piece, _)| pieces.contains(piece)).map(|(_, obstacle)| obstacle)
     }
 
-    /// Only rules that the published source lacks are compared. Ours add something to the others, if only a type.
+    /// A rule of the published source never displaces ours: the tests show that ours adds something, if only a type.
     fn find_rules(&mut self, base: &Base, library: &Library, published: &Forms) {
         let old: HashSet<String> = published.all.iter().map(Form::code).collect();
-        let is_new = |form: &&Form| matches!(form.def, Def::Rule(_)) && !old.contains(&form.code());
         let (ours, upstream) = (&library.ours, &library.upstream);
-        let mut known = BTreeMap::<String, Vec<(&Form, BTreeSet<Shape>)>>::new();
+        let mut known = BTreeMap::<String, Vec<Theirs>>::new();
         for (index, rule) in RULES.iter().enumerate() {
             let piece @ Piece::Form(form, unit) = library.rule(index) else { continue };
+            if rule.is_upstreams() {
+                self.rules.insert(index, format!("Cranelift 0.{SERIES} has it"));
+                continue;
+            }
+            let has_it_at = |place: &str| format!("the checkout has it at {place}");
             if let Some(module) =
                 library.matcher(rule.name).filter(|&module| self.pieces.contains(&Piece::Module(module)))
             {
-                self.rules.insert(index, in_codegen(library.modules[module].root().0));
+                self.rules.insert(index, has_it_at(&in_codegen(library.modules[module].root().0)));
                 continue;
             }
             let form = &ours.all[form];
             let theirs = known.entry(format!("{unit:?} {}", form.subject())).or_insert_with(|| {
-                let new = upstream.upstreams(&form.subject(), unit).filter(is_new);
-                new.map(|other| (other, shapes(other, unit, ours, upstream))).collect()
+                let mut rules = Vec::from_iter(upstream.upstreams(&form.subject(), unit).map(|form| Theirs {
+                    name: form.rule_name(),
+                    place: format!("{}:{}", form.file, base.text(&form.file)[..form.bytes.start].lines().count() + 1),
+                    shapes: shapes(form, unit, ours, upstream),
+                    is_new: base.is_checkout() && !old.contains(&form.code()),
+                }));
+                rules.sort_by_key(|other| !other.is_new);
+                rules
             });
-            let place = |other: &Form| {
-                format!("{}:{}", other.file, base.text(&other.file)[..other.bytes.start].matches('\n').count() + 1)
-            };
             let own = shapes(form, unit, ours, upstream);
-            let covering = |shape| theirs.iter().find(|(_, shapes)| shapes.iter().any(|other| other.covers(shape)));
+            let covering = |shape| theirs.iter().find(|other| other.shapes.iter().any(|other| other.covers(shape)));
             let covered = Vec::from_iter(own.iter().filter_map(covering));
-            let namesake = theirs.iter().find(|(other, _)| other.rule_name() == Some(rule.name));
-            if let Some((other, _)) = namesake.or(covered.first().copied().filter(|_| covered.len() == own.len())) {
-                self.rules.insert(index, place(other));
+            let is_whole = covered.len() == own.len() && covered.iter().all(|other| other.is_new);
+            let namesake = theirs.iter().find(|other| other.name == Some(rule.name));
+            let mut overlap = |other: &Theirs, what: &str| {
+                let note = format!("`{}` overlaps upstream: {} {what}.", rule.name, other.place);
+                self.overlaps.insert(index, Overlap { note, is_new: other.is_new });
+            };
+            if let Some(other) = namesake.or(covered.first().copied().filter(|_| is_whole)) {
+                self.rules.insert(index, has_it_at(&other.place));
                 self.pieces.insert(piece);
-            } else if let Some((other, _)) = covered.first() {
-                let note = format!("{} has {} of its {} cases", place(other), covered.len(), own.len());
-                self.overlaps.insert(index, note);
-            } else if let Some((other, _)) = theirs.iter().find(|(_, shapes)| resemble(shapes, &own)) {
-                self.overlaps.insert(index, format!("{} has the same pattern, so compare the two", place(other)));
+            } else if let Some(other) = covered.iter().min_by_key(|other| !other.is_new) {
+                overlap(other, &format!("and its like have {} of its {} cases, types aside", covered.len(), own.len()));
+            } else if let Some(other) = theirs.iter().find(|other| resemble(&other.shapes, &own)) {
+                overlap(other, "has the same pattern, so compare the two");
             }
         }
     }
+}
+
+/// A rule of upstream's.
+struct Theirs<'a> {
+    name: Option<&'a str>,
+    place: String,
+    shapes: BTreeSet<Shape>,
+    /// Whether the published source lacks it.
+    is_new: bool,
 }
 
 fn resemble(some: &BTreeSet<Shape>, others: &BTreeSet<Shape>) -> bool {
@@ -131,7 +151,9 @@ fn status(piece: Piece, base: &Base, library: &Library, published: &Forms) -> Re
                 return Ok(true);
             }
             let applied = change.apply(base, &mut Files::new(), &|_| true);
-            applied.map(|()| false).map_err(|error| format!("{error}, which has changed ({})", change.change.reason))
+            applied
+                .map(|()| false)
+                .map_err(|error| format!("{error}; see whether this still holds: {}", change.change.reason))
         }
     }
 }

@@ -69,10 +69,12 @@ impl<'a> Renderer<'a> {
 
     fn drop_shadowed(&self, forms: &mut Vec<(&Form, Unit)>, files: &mut Files) {
         let is_active = |shadow: &&Shadow| forms.iter().any(|(form, _)| form.rule_name() == Some(&shadow.rule));
-        let hidden: HashSet<String> =
-            self.shadows.iter().filter(is_active).map(|shadow| shadow.hidden.code()).collect();
+        let active = Vec::from_iter(self.shadows.iter().filter(is_active).map(|shadow| &shadow.hidden));
+        forms.retain(|(form, _)| {
+            !active.iter().any(|hidden| (&hidden.file, &hidden.bytes) == (&form.file, &form.bytes))
+        });
+        let hidden: HashSet<String> = active.iter().map(|hidden| hidden.code()).collect();
         let subjects: BTreeSet<String> = self.shadows.iter().map(|shadow| shadow.hidden.subject()).collect();
-        forms.retain(|(form, _)| !(subjects.contains(&form.subject()) && hidden.contains(&form.code())));
 
         let upstream = &self.library.upstream;
         let rules = subjects.iter().flat_map(|subject| upstream.about(subject));
@@ -117,10 +119,8 @@ impl<'a> Renderer<'a> {
             let is_home =
                 |form: &Form| self.families.get(&form.file).map_or(!home.contains("/spec/"), |own| *own == home);
             let text = self.base.open_in(files, &home);
-            *text = format!("{}\n", text.trim_end());
-            // Upstream adds its mid-end rules at the end of a file, and a patch that ends there too would not apply.
-            let last_rule = text.rfind("\n\n;; ").filter(|_| home.contains("/opts/"));
-            text.insert_str(last_rule.map_or(text.len(), |at| at + 1), &written(&forms, &self.library.ours, is_home));
+            // Only at the end do they split no group of upstream's, and put none of its rules under our banner.
+            *text = format!("{}\n{}", text.trim_end(), written(&forms, &self.library.ours, is_home));
         }
     }
 
@@ -131,10 +131,12 @@ impl<'a> Renderer<'a> {
             definitions.any(|(_, form)| matches!(&form.def, Def::Type(Type { ty: TypeValue::Enum(..), .. })))
         };
         for &(form, unit) in forms.iter().filter(|(_, unit)| *unit != Unit::All) {
-            let lint = match &form.def {
-                Def::Decl(decl) if decl.multi && is_enum(&decl.ret_ty.0) => "unused_must_use",
+            let (lint, reason) = match &form.def {
+                Def::Decl(decl) if decl.multi && is_enum(&decl.ret_ty.0) => {
+                    ("unused_must_use", "ISLE clones a multi-constructor's enum in a statement of its own")
+                }
                 Def::Type(Type { ty: TypeValue::Enum(variants, _), .. }) if variants.len() == 1 => {
-                    "irrefutable_let_patterns"
+                    ("irrefutable_let_patterns", "ISLE matches an enum of one variant with `if let`")
                 }
                 _ => continue,
             };
@@ -142,7 +144,7 @@ impl<'a> Renderer<'a> {
             let text = self.base.open_in(files, &path);
             if !text.contains(lint) {
                 let at = text.find("\ninclude!(").with_context(|| format!("{path} has no `include!`"))?;
-                text.insert_str(at, &format!("#![allow({lint}, reason = \"generated code\")]\n"));
+                text.insert_str(at, &format!("#![allow({lint}, reason = {reason:?})]\n"));
             }
         }
         Ok(())
@@ -161,7 +163,7 @@ impl<'a> Renderer<'a> {
                         declarations += &format!("mod {};\n", module.folder);
                     }
                     if self.library.awaits_users(index, pieces) {
-                        *root += "#[allow(dead_code, reason = \"later changes use the rest of it\")]\n";
+                        *root += "#[allow(dead_code, reason = \"the changes that follow use it\")]\n";
                     }
                     *root += &format!("{}\n", module.declaration);
                 }

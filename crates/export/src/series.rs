@@ -16,7 +16,7 @@ use crate::rust::rustfmt;
 use crate::write::filetests::Tests;
 use crate::write::proofs::Proofs;
 use crate::write::sheet::Sheet;
-use crate::write::{message, patch};
+use crate::write::{compile_time, message, patch};
 use crate::{Patch, Series};
 
 /// The series, and the files of the output folder by name.
@@ -31,6 +31,7 @@ pub(crate) fn build(
         patches: Vec::new(),
         left_out: plan.left_out.clone(),
         warnings: Vec::new(),
+        faults: Vec::new(),
         unproved: proofs.failures(),
     };
     let messages = message::all(&plan.patches, library);
@@ -42,15 +43,16 @@ pub(crate) fn build(
     );
 
     let (mut files, mut before) = (Files::new(), Files::new());
-    for (index, mut after) in trees(plan, base, library, &mut series.warnings)?.into_iter().enumerate() {
+    for (index, mut after) in trees(plan, base, library, &mut series)?.into_iter().enumerate() {
         let (planned, message) = (&plan.patches[index], &messages[index]);
         after.extend(tests[..=index].iter().flat_map(|tests| tests.at(planned.step)));
         let (text, paths) = patch::text(message, base, &before, &after);
         let sheet = Sheet { patch: planned, message, paths: &paths, series: &names, library, presence, proofs };
         files.insert(format!("{}.md", stems[index]), sheet.text());
         files.insert(names[index].clone(), text);
-        series.warnings.extend(gaps(planned, &names[index]));
-        series.warnings.extend(presence.overlaps(planned.rules()));
+        series.warnings.extend(gaps(planned, &names[index], library));
+        let new_overlaps = presence.overlaps(planned.rules()).filter(|overlap| overlap.is_new);
+        series.warnings.extend(new_overlaps.map(|overlap| overlap.note.clone()));
         series.patches.push(Patch {
             file: names[index].clone(),
             title: message.title.clone(),
@@ -63,7 +65,8 @@ pub(crate) fn build(
 }
 
 /// The source that differs from the base after each patch.
-fn trees(plan: &Plan, base: &Base, library: &Library, warnings: &mut Vec<String>) -> Result<Vec<Files>> {
+fn trees(plan: &Plan, base: &Base, library: &Library, series: &mut Series) -> Result<Vec<Files>> {
+    let Series { warnings, faults, .. } = series;
     let units = BTreeSet::from_iter(plan.patches.iter().flat_map(Planned::rules).map(|&rule| unit_of(rule)));
     let renderer = Renderer::new(base, library, &units)?;
     let (mut pieces, mut trees) = (Vec::new(), Vec::new());
@@ -83,21 +86,21 @@ fn trees(plan: &Plan, base: &Base, library: &Library, warnings: &mut Vec<String>
             match check::compiles(unit, base, last) {
                 // The ISLE that Cranelift generates is ours here, and a newer checkout may not fit it.
                 Err(_) if base.is_checkout() && check::compiles(unit, base, &Files::new()).is_err() => {
-                    warnings.push(format!("the checkout's ISLE is too far from {RELEASE} to check the rules against"));
+                    faults.push(format!("the checkout's ISLE is too far from {RELEASE} to check the rules against"));
                 }
                 Err(error) if base.is_checkout() => {
-                    warnings.push(format!("the rules clash with the checkout's:\n{error}"))
+                    faults.push(format!("the rules clash with the checkout's:\n{error}"))
                 }
                 checked => checked?,
             }
         }
     }
-    warnings.dedup();
+    faults.dedup();
     Ok(trees)
 }
 
-/// What the patch lacks of the tests that upstream asks for.
-fn gaps(patch: &Planned, name: &str) -> Vec<String> {
+/// What the patch lacks of the evidence that upstream asks for.
+fn gaps(patch: &Planned, name: &str, library: &Library) -> Vec<String> {
     let unshown = patch.rules().iter().filter(|&&rule| patch.cases.iter().all(|case| case.rule != Some(rule)));
     let mut gaps = Vec::from_iter(unshown.map(|&rule| format!("{name}: no filetest shows `{}`", RULES[rule].name)));
     if !patch.rules().is_empty() && !patch.cases.iter().any(|case| case.is_precise && case.rule.is_some()) {
@@ -106,6 +109,11 @@ fn gaps(patch: &Planned, name: &str) -> Vec<String> {
     if !patch.rules().is_empty() && patch.run_test.is_none() {
         gaps.push(format!("{name} has no run test"));
     }
+    if !patch.cases.is_empty() && patch.examples.is_empty() {
+        gaps.push(format!("{name} changes the output of none of its tests: Cranelift {RELEASE} may not need it"));
+    }
+    let unmeasured = compile_time::unmeasured(patch, library);
+    gaps.extend(unmeasured.map(|module| format!("{name}: the compile time of `{module}` has not been measured")));
     gaps
 }
 
@@ -121,7 +129,9 @@ fn index(series: &Series, base: &Base) -> String {
         text += &format!("| [{stem}]({stem}.md) | {title} | {} |\n", rules.len());
     }
     let left_out = Vec::from_iter(series.left_out.iter().map(|left| format!("`{}`: {}", left.name, left.reason)));
-    for (heading, items) in [("Left out", &left_out), ("Warnings", &series.warnings), ("Not proved", &series.unproved)]
+    let Series { warnings, faults, unproved, .. } = series;
+    for (heading, items) in
+        [("Left out", &left_out), ("Warnings", warnings), ("Faults", faults), ("Not proved", unproved)]
     {
         if !items.is_empty() {
             text += &format!("\n## {heading}\n\n{}", String::from_iter(items.iter().map(|item| format!("- {item}\n"))));

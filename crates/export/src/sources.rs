@@ -13,6 +13,10 @@ pub(crate) fn files(prefix: &str) -> impl Iterator<Item = (&'static str, &'stati
     FILES.iter().copied().filter(move |(path, _)| path.starts_with(prefix))
 }
 
+pub(crate) fn isle() -> impl Iterator<Item = (&'static str, &'static str)> {
+    files("isle/").filter(|(path, _)| path.ends_with(".isle"))
+}
+
 /// Each change, with the folder of its crate in Wasmtime's repository, in the order that they apply.
 pub(crate) fn changes() -> impl Iterator<Item = (&'static str, &'static Change)> {
     let lists = [

@@ -32,7 +32,8 @@ fn the_bytes_are_equal_without_speedups() {
     if std::env::var_os(PRINT).is_some() {
         return println!("{}\n{}", shiftfold::VERSION, code().join("\n"));
     }
-    let arguments = "test --workspace --test speedups --features shiftfold/without-speedups -- --ignored --nocapture";
+    let arguments = "test --ignore-rust-version --workspace --test speedups --features shiftfold/without-speedups \
+                     -- --ignored --nocapture";
     let output = Command::new(env!("CARGO")).args(arguments.split(' ')).env(PRINT, "").output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let printed = String::from_utf8(output.stdout).unwrap();

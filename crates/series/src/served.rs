@@ -31,10 +31,18 @@ impl Served {
         Self::all().pop().expect("a series is served")
     }
 
+    /// The one that the workspace's manifest names.
+    pub fn of_workspace() -> Result<Self> {
+        let manifest = crate::file("Cargo.toml").unwrap_or_default();
+        let named = Self::all().into_iter().find(|served| manifest.contains(&format!("series/{served}/")));
+        named.context("the workspace's manifest names no series")
+    }
+
     pub fn find(series: u16) -> Result<Self> {
         let all = Self::all();
         let found = all.iter().find(|served| served.series == series).cloned();
-        found.with_context(|| format!("shiftfold serves Cranelift {} to {}, and not 0.{series}", all[0], Self::newest()))
+        found
+            .with_context(|| format!("shiftfold serves Cranelift {} to {}, and not 0.{series}", all[0], Self::newest()))
     }
 
     /// Wasmtime's major version.

@@ -105,8 +105,7 @@ impl Tools {
 
 /// The workspace's manifest, with `to` in the place of the series that it names.
 fn manifest(text: &str, to: &Served) -> Result<String> {
-    let from = Served::all().into_iter().find(|served| text.contains(&format!("series/{served}/")));
-    let from = from.context("the workspace's manifest names no series")?;
+    let from = Served::of_workspace()?;
     let line = |line: &str| match line.split_once(" = ") {
         Some((name @ ("cranelift-reader" | "cranelift-interpreter"), _)) if to.borrows.is_some() => {
             let short = name.trim_start_matches("cranelift-");
@@ -130,7 +129,9 @@ mod tests {
         let home = file("Cargo.toml").unwrap();
         for to in all.iter().filter(|served| !home.contains(&served.to_string())) {
             let text = manifest(home, to).unwrap();
-            assert!(text.contains(&format!("\"={}\"", to.cranelift)) && text.contains(&format!("series/{to}/compiler")));
+            assert!(
+                text.contains(&format!("\"={}\"", to.cranelift)) && text.contains(&format!("series/{to}/compiler"))
+            );
             for other in all.iter().filter(|other| *other != to) {
                 let names = [other.to_string(), format!("\"{}\"", other.wasmtime_series())];
                 assert!(names.iter().all(|name| !text.contains(name)), "{other} is in:\n{text}");

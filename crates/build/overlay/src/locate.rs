@@ -43,7 +43,8 @@ fn unpacked_in(folder: &Path, name: &str, version: &str) -> Option<PathBuf> {
 /// The staged crates go together, so that one `cargo fetch` serves the whole build.
 pub fn manifest_for(name: &str, requirement: &str) -> String {
     let names = if STAGED.contains(&name) { &STAGED[..] } else { &[name] };
-    let pins = names.iter().map(|name| format!("{name} = {{ version = \"{requirement}\", default-features = false }}\n"));
+    let pins =
+        names.iter().map(|name| format!("{name} = {{ version = \"{requirement}\", default-features = false }}\n"));
     format!(
         "[package]\nname = \"shiftfold-upstream\"\nedition = \"2024\"\n\n[lib]\npath = \"unused.rs\"\n\n\
          [dependencies]\n{}\n[workspace]\n",

@@ -17,7 +17,7 @@ Examples:
   shiftfold export --out patches --wasmtime ~/wasmtime --prove x64/bit_updates
 
 The patches apply in the order of their numbers, with `git apply`. Only a person may send one upstream.
-It exits with 1 if --prove finds a rule that is not proved.")]
+It exits with 1 if --prove finds a rule that is not proved, or if the rules do not pass ISLE's check in the checkout.")]
 pub struct Args {
     /// Rules or families to export, with what they need. `fixes` names the fixes to Cranelift [default: all]
     #[arg(value_name = "FAMILY|RULE")]
@@ -60,11 +60,14 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     for warning in &series.warnings {
         outln!("{WARN}warning{WARN:#}  {warning}");
     }
+    for fault in &series.faults {
+        outln!("{BAD}fault{BAD:#}  {fault}");
+    }
     for rule in &series.unproved {
         outln!("{BAD}not proved{BAD:#}  {rule}");
     }
     let rules = count(series.patches.iter().map(|patch| patch.rules.len()).sum(), "rule");
     let noun = if series.patches.len() == 1 { "patch" } else { "patches" };
     outln!("\n{} {noun} with {rules} in {}", series.patches.len(), options.out.display());
-    Ok(if series.unproved.is_empty() { Status::Success } else { Status::Failure })
+    Ok(if series.unproved.is_empty() && series.faults.is_empty() { Status::Success } else { Status::Failure })
 }

@@ -13,6 +13,7 @@ use crate::isle::Unit;
 
 const CASES_PER_RULE: usize = 2;
 const CANDIDATES_PER_RULE: usize = 12;
+const NO_FAULT: (bool, bool, bool, u8) = (false, false, false, 0);
 
 /// The rules that are on after each step of the series. Step 0 is before any patch of rules.
 pub(crate) struct Steps(pub Vec<Rules>);
@@ -79,6 +80,10 @@ impl<'a> Case<'a> {
         self.is_independent && self.history.iter().all(|(_, output)| output.checks == self.history[0].1.checks)
     }
 
+    fn is_ideal(&self) -> bool {
+        self.is_steady() && self.is_precise
+    }
+
     /// Whether the two can be in one file.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.is_precise, &self.sample.header) == (other.is_precise, &other.sample.header)
@@ -112,7 +117,8 @@ pub(crate) fn choose<'a>(rules: &[(usize, Option<&'a Sample>)], scope: &Scope, s
     for &(rule, witness) in rules {
         let (unit, others) = (unit_of(rule), &scope.rules - &Rules::from([rule]));
         let mut candidates = matched_at_home(rule, samples);
-        candidates.sort_by_key(|sample| chosen.iter().all(|case| case.sample.header != sample.header));
+        candidates
+            .sort_by_key(|sample| (sample.rarity(), chosen.iter().all(|case| case.sample.header != sample.header)));
         candidates.truncate(CANDIDATES_PER_RULE);
         candidates.extend(witness);
 
@@ -123,22 +129,23 @@ pub(crate) fn choose<'a>(rules: &[(usize, Option<&'a Sample>)], scope: &Scope, s
             if case.history[0].1.matched.contains(&rule) {
                 let is_contested = !case.is_precise
                     && [&scope.rules, scope.steps.last()].into_iter().any(|on| has_rival(rule, on, scope, sample));
-                let faults =
-                    (is_contested, !matters(rule, &others, sample), !case.is_independent, cost, !case.is_steady());
-                graded.push((faults, !case.is_precise, Case { rule: Some(rule), is_contested, ..case }));
+                let faults = (is_contested, !matters(rule, &others, sample), !case.is_independent, cost);
+                graded.push((faults, Case { rule: Some(rule), is_contested, ..case }));
             }
-            if graded.iter().filter(|(faults, checked, _)| *faults == Default::default() && !checked).count()
-                == CASES_PER_RULE
-            {
+            if graded.iter().filter(|(faults, case)| *faults == NO_FAULT && case.is_ideal()).count() == CASES_PER_RULE {
                 break;
             }
         }
-        graded.sort_by_key(|(faults, checked, _)| (*faults, *checked));
+        graded.sort_by_key(|(faults, case)| (*faults, case.sample.rarity(), !case.is_steady(), !case.is_precise));
         let mut graded = graded.into_iter();
-        let Some((.., best)) = graded.next() else { continue };
+        let Some((_, best)) = graded.next() else { continue };
         chosen.push(best);
-        for (.., case) in graded.filter(|(faults, ..)| *faults == Default::default()).take(CASES_PER_RULE - 1) {
-            if fits(&case, &chosen) {
+        let mut others = Vec::from_iter(graded.filter(|(faults, _)| *faults == NO_FAULT).map(|(_, case)| case));
+        others.sort_by_key(|case| !case.is_ideal());
+        for case in others.into_iter().take(CASES_PER_RULE - 1) {
+            // Upstream asks for a precise test, so the first is worth a file of its own.
+            let is_first_precise = case.is_precise && !chosen.iter().any(|other| other.is_precise);
+            if is_first_precise || case.is_steady() && fits(&case, &chosen) {
                 chosen.push(case);
             }
         }

@@ -1,6 +1,7 @@
 //! Finds, among our filetests, the functions that show what each rule and change does.
 
 pub(crate) mod cases;
+pub(crate) mod examples;
 pub(crate) mod output;
 pub(crate) mod runs;
 pub(crate) mod samples;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
-use cranelift_codegen::ir::{Function, ValueDef};
+use cranelift_codegen::ir::{Function, ValueDef, types};
 use shiftfold::tooling::RULES;
 use shiftfold_core::{
     ClifFile, ClifFunction, CompileError, Compiler, OptLevel, RuleSet, Target, TargetOptions, parallel_map,
@@ -132,10 +132,10 @@ pub(crate) fn matched_by<'a>(
     samples.into_iter().filter(move |sample| is_usable(sample) && sample.matches(unit).contains(&rule))
 }
 
-/// The same within the rule's own family, starting with those that are named after it.
+/// The same within the rule's own family, starting with the plainest types, and among those with its namesakes.
 pub(crate) fn matched_at_home(rule: usize, samples: &[Sample]) -> Vec<&Sample> {
     let mut own = Vec::from_iter(matched_by(rule, samples.iter().filter(|sample| sample.is_in_family_of(rule))));
-    own.sort_by_key(|sample| !sample.name.starts_with(RULES[rule].name));
+    own.sort_by_key(|sample| (sample.rarity(), !sample.name.starts_with(RULES[rule].name)));
     own
 }
 
@@ -148,6 +148,16 @@ impl Sample {
         let output = Output::of(compiler, &self.function.ir, &self.target, unit);
         self.outputs.lock().expect("no holder panics").insert(key, output.clone());
         output
+    }
+
+    /// 0 for a function of i32s or i64s, 1 for one of narrower integers, and 2 for one with an i128 or a vector.
+    pub fn rarity(&self) -> u8 {
+        let (dfg, parameters) = (&self.function.ir.dfg, &self.function.ir.signature.params);
+        if dfg.values().map(|value| dfg.value_type(value)).any(|ty| ty.is_vector() || ty == types::I128) {
+            return 2;
+        }
+        // A narrow parameter beside a wide one is mostly an amount or a condition.
+        u8::from(!parameters.iter().any(|parameter| parameter.value_type.bits() >= 32))
     }
 
     pub fn is_in_family_of(&self, rule: usize) -> bool {

@@ -61,13 +61,17 @@ pub(crate) fn split(file: &str, text: &str) -> Vec<Form> {
             let source = &text[bytes.clone()];
             let rest = text[bytes.end..].split_inclusive('\n').next().unwrap_or_default();
             at = bytes.end + if rest.trim_start().starts_with('(') { 0 } else { rest.len() };
-            if let Some(def) = Lexer::new(0, source).and_then(parser::parse).ok().and_then(|mut defs| defs.pop()) {
+            if let Some(def) = parse(source) {
                 let (file, comment, section, header) = (file.clone(), comment.clone(), section.clone(), header.clone());
                 forms.push(Form { file, bytes, text: source.to_owned(), def, comment, paragraph, section, header });
             }
         }
     }
     forms
+}
+
+fn parse(form: &str) -> Option<Def> {
+    Lexer::new(0, form).and_then(parser::parse).ok()?.pop()
 }
 
 fn is_comment(line: &str) -> bool {
@@ -108,6 +112,11 @@ pub(crate) enum Use {
 }
 
 impl Form {
+    /// The same form in other words. It keeps its place.
+    pub(super) fn with_text(self, text: String) -> Self {
+        Self { def: parse(&text).expect("a term took the place of a term"), text, ..self }
+    }
+
     /// The term, type or macro that it is a part of. A macro's name ends in `!`.
     pub fn subject(&self) -> String {
         match &self.def {
@@ -147,6 +156,15 @@ impl Form {
     /// Whether it introduces its subject.
     pub fn declares(&self) -> bool {
         matches!(self.def, Def::Decl(_) | Def::Type(_) | Def::SpecMacro(_) | Def::Extern(Extern::Const { .. }))
+    }
+
+    /// Whether it is a rule that gives an argument or a constant, whatever the input.
+    pub fn is_stub(&self) -> bool {
+        let Def::Rule(rule) = &self.def else { return false };
+        let is_any = |pattern: &Pattern| matches!(pattern, Pattern::Var { .. } | Pattern::Wildcard { .. });
+        matches!(&rule.pattern, Pattern::Term { args, .. } if args.iter().all(is_any))
+            && rule.iflets.is_empty()
+            && !matches!(rule.expr, Expr::Term { .. } | Expr::Let { .. })
     }
 
     /// Whether it is what gives its subject a meaning as `usage`.

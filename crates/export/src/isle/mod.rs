@@ -1,8 +1,10 @@
 //! Our ISLE and upstream's, form by form.
 
+pub(crate) mod aliases;
 pub(crate) mod check;
 mod forms;
 pub(crate) mod placement;
+pub(crate) mod priorities;
 pub(crate) mod shapes;
 pub(crate) mod specs;
 
@@ -53,7 +55,10 @@ pub(crate) struct Forms {
 
 impl Forms {
     pub fn read<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let all = Vec::from_iter(files.flat_map(|(path, text)| forms::split(path, text)));
+        Self::new(files.flat_map(|(path, text)| forms::split(path, text)).collect())
+    }
+
+    fn new(all: Vec<Form>) -> Self {
         let mut by_subject = HashMap::<_, Vec<_>>::new();
         for (index, form) in all.iter().enumerate() {
             by_subject.entry(form.subject()).or_default().push(index);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use cranelift_isle::ast::{Def, Pattern};
 
 use super::shapes::shapes;
-use super::{Form, Forms, Unit, Use, specs};
+use super::{Form, Forms, Unit, Use, priorities, specs};
 use crate::base::in_codegen;
 use crate::text::{self, capitalized, words};
 
@@ -87,6 +87,10 @@ pub(crate) fn written(forms: &[&Form], ours: &Forms, is_home: impl Fn(&Form) -> 
         } else if same_file.is_none() {
             let kind = if matches!(form.def, Def::Spec(_) | Def::SpecMacro(_)) { "Specs" } else { "Helpers" };
             out += &banner(&format!("{kind} for {topic}"), &[]);
+        }
+        if same_file.is_none() {
+            let note = priorities::explained(forms.iter().copied().filter(|other| other.file == form.file));
+            out += &format!("{}{}", if note.is_empty() { "" } else { "\n" }, text::comment(";;", &note));
         }
         if is_home(form)
             && !form.section.title.is_empty()

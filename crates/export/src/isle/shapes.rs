@@ -11,7 +11,7 @@ const COMMUTATIVE: [&str; 11] =
     ["band", "bor", "bxor", "iadd", "imul", "umulhi", "smulhi", "umin", "umax", "smin", "smax"];
 
 /// These give a constant, which is their last argument.
-const CONSTANTS: [&str; 5] = ["iconst", "iconst_u", "iconst_s", "constant", "amount"];
+const CONSTANTS: [&str; 4] = ["iconst", "iconst_u", "iconst_s", "constant"];
 
 /// These do not change which value or number is meant.
 const TRANSPARENT: [&str; 3] = ["subsume", "imm64", "u64_from_imm64"];
@@ -296,7 +296,7 @@ mod tests {
 
     /// How many of the shapes of our rule the other covers, and how many it has.
     fn covered(our_rule: &str, their_rule: &str) -> (usize, usize) {
-        let ours = Forms::read(crate::sources::files("isle/"));
+        let ours = Forms::read(crate::sources::isle());
         let rules = Forms::read([("ours", our_rule), ("theirs", their_rule)].into_iter());
         let [mine, theirs] = [0, 1].map(|index| shapes(&rules.all[index], Unit::Opt, &ours, &rules));
         (mine.iter().filter(|shape| theirs.iter().any(|other| other.covers(shape))).count(), mine.len())

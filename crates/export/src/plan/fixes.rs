@@ -12,7 +12,9 @@ pub(super) struct Fix<'a> {
     pub title: &'static str,
     /// The first of its changes, which needs the others.
     pub change: usize,
-    /// Each function that shows it, on the first target of its file.
+    /// Whether our series needs none of its changes.
+    pub is_mended: bool,
+    /// Each function that shows it, on the first target where stock differs, or else the first of its file.
     pub samples: Vec<&'a Sample>,
 }
 
@@ -22,11 +24,16 @@ pub(super) fn list<'a>(library: &Library, samples: &'a [Sample]) -> Result<Vec<F
     for (index, change) in library.changes.iter().enumerate() {
         let Role::Alone { title, tests, .. } = change.change.role else { continue };
         let at = fixes.iter().position(|fix| fix.title == title).unwrap_or_else(|| {
-            fixes.push(Fix { title, change: index, samples: Vec::new() });
+            fixes.push(Fix { title, change: index, is_mended: true, samples: Vec::new() });
             fixes.len() - 1
         });
+        if change.is_needless() {
+            continue;
+        }
+        fixes[at].is_mended = false;
         for test in tests {
-            let named = Vec::from_iter(samples.iter().filter(|sample| goes_by(&sample.name, test)));
+            let mut named = Vec::from_iter(samples.iter().filter(|sample| goes_by(&sample.name, test)));
+            named.sort_by_key(|sample| sample.reliance(sample.unit).is_none());
             ensure!(!named.is_empty(), "no filetest has a function `%{test}`, which is to show \"{title}\"");
             for sample in named {
                 if fixes[at].samples.iter().all(|other| other.name != sample.name) {

@@ -7,12 +7,13 @@ mod themes;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use shiftfold::tooling::RULES;
+use shiftfold::tooling::{RULES, SERIES};
 use shiftfold_core::parallel_map;
 
 use crate::LeftOut;
 use crate::evidence::Rules;
 use crate::evidence::cases::{self, Case, Scope, Steps};
+use crate::evidence::examples::{self, Example};
 use crate::evidence::runs::{self, RunTest};
 use crate::evidence::samples::{Reliance, Sample};
 use crate::library::{Library, Piece, Pieces};
@@ -38,6 +39,8 @@ pub(crate) struct Planned<'a> {
     /// The rules of its prerequisites, and of the base.
     pub context: Rules,
     pub cases: Vec<Case<'a>>,
+    /// What its fact sheet shows: a function for each rule, or those that a fix changes.
+    pub examples: Vec<Example<'a>>,
     pub run_test: Option<RunTest<'a>>,
 }
 
@@ -80,7 +83,10 @@ impl<'a> Plan<'a> {
                 let mut family = (0..RULES.len()).filter(|&rule| sample.is_in_family_of(rule)).peekable();
                 family.peek().is_some() && family.all(|rule| wanted.rules.contains(&rule))
             };
-            if wanted.all_fixes || is_needed || fix.samples.iter().any(is_in_family) {
+            if fix.is_mended {
+                let reason = format!("Cranelift 0.{SERIES} has mended this");
+                plan.left_out.extend(wanted.all_fixes.then(|| LeftOut { name: fix.title.to_owned(), reason }));
+            } else if wanted.all_fixes || is_needed || fix.samples.iter().any(is_in_family) {
                 plan.add_fix(fix, &steps, library, presence, samples);
             }
         }
@@ -94,6 +100,7 @@ impl<'a> Plan<'a> {
                 plan.add(Subject::Module(module), &pieces, step - 1, library, presence);
             }
             if let Some(patch) = plan.add(Subject::Rules(theme.rules), &theme.pieces, step, library, presence) {
+                patch.examples = examples::of_rules(patch.rules(), &theme.context, &theme.cases, samples);
                 (patch.context, patch.cases, patch.run_test) = (theme.context, theme.cases, theme.run_test);
             }
         }
@@ -111,6 +118,7 @@ impl<'a> Plan<'a> {
         let scope = Scope { steps, step: 0, rules: steps.0[0].clone(), subsuming: &Rules::new(), cost: &|_| Some(0) };
         patch.cases = fix.samples.iter().filter_map(|sample| Case::new(sample, sample.unit, &scope)).collect();
         patch.run_test = runs::choose(&[], &scope.rules, &patch.cases, samples);
+        patch.examples = examples::of_fix(&patch.cases, &scope.rules);
         patch.context = scope.rules;
     }
 
@@ -137,8 +145,17 @@ impl<'a> Plan<'a> {
             Subject::Rules(rules) => rules.iter().any(|&rule| pieces.contains(&library.rule(rule))),
         };
         let prerequisites = (0..self.patches.len()).filter(|&index| is_needed(&self.patches[index])).collect();
-        let (context, cases) = (Rules::new(), Vec::new());
-        self.patches.push(Planned { subject, pieces: new, prerequisites, step, context, cases, run_test: None });
+        let (context, cases, examples) = (Rules::new(), Vec::new(), Vec::new());
+        self.patches.push(Planned {
+            subject,
+            pieces: new,
+            prerequisites,
+            step,
+            context,
+            cases,
+            examples,
+            run_test: None,
+        });
         self.patches.last_mut()
     }
 }

@@ -45,8 +45,8 @@ impl<'a> Selection<'a> {
     pub fn new(wanted: &Rules, library: &Library, presence: &Presence, samples: &'a [Sample]) -> Self {
         let given = Rules::from_iter(presence.rules.keys().copied());
         let mut selection = Self::default();
-        for (&rule, place) in presence.rules.iter().filter(|(rule, _)| wanted.contains(rule)) {
-            selection.leave_out(rule, format!("the checkout has it at {place}"));
+        for (&rule, reason) in presence.rules.iter().filter(|(rule, _)| wanted.contains(rule)) {
+            selection.leave_out(rule, reason.clone());
         }
         let mut pending = Vec::from_iter(wanted - &given);
         while !pending.is_empty() {
@@ -54,8 +54,8 @@ impl<'a> Selection<'a> {
             for (rule, witness) in pending.into_iter().zip(found) {
                 selection.witnesses.extend(witness.as_ref().map(|witness| (rule, witness.sample)));
                 let mut enablers = witness.map(|witness| witness.enablers).unwrap_or_default();
-                let pieces =
-                    library.closure(enablers.iter().chain(&given).chain([&rule]).map(|&rule| library.rule(rule)));
+                let on = enablers.iter().chain(&given).chain([&rule]).filter(|&&rule| !RULES[rule].is_upstreams());
+                let pieces = library.closure(on.map(|&rule| library.rule(rule)));
                 enablers.extend(library.missing_rules(&pieces));
                 enablers
                     .extend(library.matcher(RULES[rule].name).into_iter().flat_map(|module| library.folds_of(module)));

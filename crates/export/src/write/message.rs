@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use shiftfold::tooling::RULES;
 
-use crate::isle::{Form, Unit, placement::stem};
+use crate::isle::{Form, Unit, placement::stem, priorities};
 use crate::library::{Library, Piece};
 use crate::plan::{Planned, Subject};
 use crate::text::{comment, sentence, slug, wrapped};
@@ -77,6 +77,10 @@ fn of_rules(rules: &[usize], part: Option<usize>, library: &Library) -> Message 
         body.push('\n');
     }
     body.extend(rules.iter().map(|&rule| format!("* {}\n", RULES[rule].identity)));
+    let priorities = priorities::explained(rules.iter().filter_map(|&rule| form(rule)));
+    if !priorities.is_empty() {
+        body += &format!("\n{}", wrapped("", &priorities.join(" ")));
+    }
     Message { name, title, body }
 }
 

@@ -1,5 +1,6 @@
 //! The files of an export.
 
+pub(crate) mod compile_time;
 pub(crate) mod filetests;
 pub(crate) mod folder;
 pub(crate) mod message;

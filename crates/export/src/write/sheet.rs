@@ -4,11 +4,11 @@ use cranelift_isle::ast::Def;
 use shiftfold::tooling::{RELEASE, RULES};
 use shiftfold_core::{Compiler, parallel_map};
 
+use super::compile_time;
 use super::message::Message;
 use super::proofs::Proofs;
 use crate::base::{ASSEMBLER, FILETESTS};
 use crate::evidence::Rules;
-use crate::evidence::cases::Case;
 use crate::evidence::samples::with;
 use crate::isle::Unit;
 use crate::library::{Library, Piece};
@@ -42,6 +42,7 @@ impl Sheet<'_> {
             ("Applying it", self.applying()),
             ("Identities, and what is proved", self.identities()),
             ("Measured gain", self.gain()),
+            ("Compile time", compile_time::of(self.patch, self.library)),
             ("Code before and after", self.code()),
             ("To know before sending", self.cautions()),
             ("Re-blessing upstream's tests", self.blessing()),
@@ -91,56 +92,41 @@ impl Sheet<'_> {
         format!("{table}\n{} A proof takes the specs of Rust helpers on trust.", self.proofs.source())
     }
 
-    /// The first case of each rule, or every case of a fix.
-    fn shown(&self) -> Vec<&Case<'_>> {
-        let cases = &self.patch.cases;
-        let first = |rule: &usize| cases.iter().find(|case| case.rule == Some(*rule));
-        if self.patch.rules().is_empty() {
-            cases.iter().collect()
-        } else {
-            self.patch.rules().iter().filter_map(first).collect()
-        }
-    }
-
     fn compilers(&self) -> [Compiler; 2] {
         let after = with(&(&self.patch.context | &Rules::from_iter(self.patch.rules().iter().copied())));
         [if self.patch.rules().is_empty() { Compiler::Stock } else { with(&self.patch.context) }, after]
     }
 
     fn gain(&self) -> String {
-        if self.patch.cases.is_empty() {
-            return "None is measured: no test function shows a change in the generated code.".to_owned();
-        }
         let compilers = self.compilers();
-        let rows = parallel_map(&self.shown(), |case| {
-            let sample = case.sample;
-            let [[insts, bytes], [new_insts, new_bytes]] = compilers.each_ref().map(|compiler| {
-                match compiler.compile_with_vcode(&sample.function.ir, &sample.target) {
-                    Ok(code) => {
-                        let listing = code.vcode.as_deref().unwrap_or_default().lines();
-                        [listing.filter(|line| line.starts_with(' ')).count(), code.bytes.len()].map(|n| n.to_string())
-                    }
-                    Err(_) => ["fails"; 2].map(String::from),
-                }
+        let rows = parallel_map(&self.patch.examples, |example| {
+            let sample = example.sample;
+            let [before, after] = compilers.each_ref().map(|compiler| {
+                let code = compiler.compile_with_vcode(&sample.function.ir, &sample.target).ok()?;
+                let listing = code.vcode.as_deref().unwrap_or_default().lines();
+                Some([listing.filter(|line| line.starts_with(' ')).count(), code.bytes.len()].map(|n| n.to_string()))
             });
-            let rule = case.rule.map_or(String::new(), |rule| format!("`{}`", RULES[rule].name));
-            format!(
-                "| {rule} | `%{}` | {} | {insts} → {new_insts} | {bytes} → {new_bytes} |\n",
-                sample.name, sample.target
-            )
+            // A test of the mid-end may be one that its target cannot lower.
+            let ([new_insts, new_bytes], [insts, bytes]) = (after?, before.unwrap_or(["fails"; 2].map(String::from)));
+            let rule = example.rule.map_or(String::new(), |rule| format!("`{}`", RULES[rule].name));
+            let (name, target) = (&sample.name, &sample.target);
+            Some(format!("| {rule} | `%{name}` | {target} | {insts} → {new_insts} | {bytes} → {new_bytes} |\n"))
         });
+        let rows = String::from_iter(rows.into_iter().flatten());
+        if rows.is_empty() {
+            return "None is measured: no test function shows a change in the machine code.".to_owned();
+        }
         format!(
-            "| Rule | Function | Target | Instructions | Bytes |\n|---|---|---|---|---|\n{}\n\
+            "| Rule | Function | Target | Instructions | Bytes |\n|---|---|---|---|---|\n{rows}\n\
              Before is Cranelift {RELEASE} with the prerequisites, and after has this patch too. No other rule is on. \
              Instructions are lines of VCode, the frame's included, and bytes include constants. Run time is not \
-             measured: if speed is your claim, reviewers will ask for Sightglass numbers.",
-            rows.concat()
+             measured: if speed is your claim, reviewers will ask for Sightglass numbers."
         )
     }
 
     fn code(&self) -> String {
         let compilers = self.compilers();
-        let sections = parallel_map(&self.shown(), |case| {
+        let sections = parallel_map(&self.patch.examples, |case| {
             let [before, after] = compilers.each_ref().map(|compiler| match case.sample.output(compiler, case.unit) {
                 Ok(output) => output.listing(),
                 Err(error) => format!("{error}\n"),
@@ -152,7 +138,7 @@ impl Sheet<'_> {
     }
 
     fn cautions(&self) -> String {
-        let mut notes = self.presence.overlaps(self.patch.rules());
+        let mut notes = Vec::from_iter(self.presence.overlaps(self.patch.rules()).map(|overlap| overlap.note.clone()));
         let (mut has_specs, mut unspecified) = (false, Vec::new());
         for &piece in &self.patch.pieces {
             match piece {

@@ -1,6 +1,6 @@
 //! The slow tests. They build the patched source with Cranelift's own build script, and run the exported filetests.
 //!
-//!     cargo test --workspace --test export -- --ignored --nocapture
+//!     scripts/series cargo 0.139 test --workspace --test export -- --ignored --nocapture
 //!
 //! `SHIFTFOLD_FAMILIES="opt/shifts/shift_pairs x64/address/lea"` limits the second to some families.
 
@@ -10,8 +10,9 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::{env, fs};
 
-use shiftfold::tooling::RULES;
+use shiftfold::tooling::{RULES, SERIES};
 use shiftfold_export::{Patch, write_published};
+use shiftfold_series::Served;
 
 use crate::support::{Exported, files_under, git_apply};
 
@@ -25,9 +26,9 @@ all-arch = ["cranelift-codegen/all-arch"]
 
 [dependencies]
 anyhow = "1"
-cranelift-codegen = { version = "0.135", features = ["disas"] }
-cranelift-native = "0.135"
-cranelift-reader = "0.135"
+cranelift-codegen = { version = "SERIES", features = ["disas"] }
+cranelift-native = "SERIES"
+cranelift-reader = READER
 filecheck = "0.5"
 libc = "0.2"
 
@@ -118,7 +119,16 @@ impl Project {
             fs::remove_dir_all(project.source()).unwrap();
         }
         write_published(&project.source()).unwrap();
-        shiftfold_overlay::write(&project.0.join("Cargo.toml"), MANIFEST).unwrap();
+        let served = Served::find(SERIES).unwrap();
+        let reader = match served.borrows {
+            Some(_) => format!(
+                "{{ package = 'shiftfold-reader', path = '{}/../../series/{served}/reader' }}",
+                env!("CARGO_MANIFEST_DIR")
+            ),
+            None => format!("'{served}'"),
+        };
+        let manifest = MANIFEST.replace("SERIES", &served.to_string()).replace("READER", &reader);
+        shiftfold_overlay::write(&project.0.join("Cargo.toml"), &manifest).unwrap();
         shiftfold_overlay::write(&project.0.join("src/main.rs"), include_str!("../../examples/run_filetests.rs"))
             .unwrap();
         project
@@ -131,7 +141,10 @@ impl Project {
     /// The warnings, each with its file and not its line.
     fn build(&self, flags: &[&str]) -> Result<BTreeSet<String>, String> {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--message-format=short", "--target-dir=target"]).args(flags).current_dir(&self.0);
+        cargo
+            .args(["build", "--ignore-rust-version", "--message-format=short", "--target-dir=target"])
+            .args(flags)
+            .current_dir(&self.0);
         let output = cargo.env("CARGO_INCREMENTAL", "1").output().unwrap();
         let log = String::from_utf8_lossy(&output.stderr);
         assert!(!log.contains("was not used in the crate graph"), "{log}");

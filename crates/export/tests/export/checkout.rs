@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use shiftfold_export::series_for;
+use shiftfold_series::Served;
+
 use crate::support::{Exported, files_under, published};
 
 fn edit(root: &Path, file: &str, change: impl Fn(String) -> String) {
@@ -18,25 +21,47 @@ fn left_out<'a>(exported: &'a Exported, name: &str) -> &'a str {
 #[test]
 fn what_it_has_or_cannot_take_is_left_out_and_it_is_not_touched() {
     let root = published();
+    edit(root.path(), "alias_analysis.rs", |text| text.replace("The last store is only dead", "It is only dead"));
     edit(root.path(), "opts/shifts.isle", |text| {
-        text.replace("(u64_wrapping_sub (ty_bits ty) shift_u64)", "(narrow_width ty shift_u64)")
-            + "(decl pure narrow_width (Type u64) u64)
-               (rule (narrow_width _ k) k)
-               (decl pure amount_sum (u64) u64)
-               (rule (simplify (sshr (ty_int t) (ushr t a k @ (iconst_u _ _)) b)) (ushr t (ushr t a k) b))\n"
+        text + "(decl pure right_shift_op (u64) u64)
+                (rule (right_shift_op k) k)
+                (rule (simplify (sshr (ty_int t) (ushr t a k @ (iconst_u _ _)) b)) (ushr t (ushr t a k) b))\n"
     });
     let contents = || Vec::from_iter(files_under(root.path()).into_iter().map(|path| (fs::read(&path).unwrap(), path)));
     let before = contents();
-    let exported = Exported::of(&["shift_pairs"], Some(root.path()));
+    let exported = Exported::of(&["fixes", "shift_pairs"], Some(root.path()));
     assert!(before == contents());
 
     assert!(
         left_out(&exported, "sshr_of_ushr_is_logical").contains("has it at cranelift/codegen/src/opts/shifts.isle:")
     );
-    assert!(left_out(&exported, "sshr_pair_saturates").contains("another `amount_sum`"));
-    assert!(left_out(&exported, "miscompile").contains("opts/shifts.isle, which has changed"));
-    assert!(exported.rules().contains(&"sign_ignores_sshr") && !exported.rules().contains(&"sshr_of_ushr_is_logical"));
+    assert!(left_out(&exported, "sign_ignores_sshr").contains("another `right_shift_op`"));
+    assert!(
+        left_out(&exported, "endless path")
+            .contains("upstream has rewritten that part of cranelift/codegen/src/alias_")
+    );
+    assert_eq!((exported.rules(), &exported.series.faults), (vec!["sshr_pair_saturates"], &Vec::new()));
     exported.apply_to(root.path());
+}
+
+#[test]
+fn rules_that_cannot_be_checked_in_it_are_a_fault() {
+    let root = published();
+    edit(root.path(), "opts/shifts.isle", |text| text + "(rule (simplify (a_later_instruction _ x)) x)\n");
+    let faults = Exported::of(&["sshr_pair_saturates"], Some(root.path())).series.faults;
+    assert!(faults.len() == 1 && faults[0].contains("too far from"), "{faults:?}");
+}
+
+#[test]
+fn it_chooses_the_series() {
+    let root = published();
+    let manifest = root.path().join("cranelift/codegen/Cargo.toml");
+    let of = |version: &str| {
+        fs::write(&manifest, format!("[package]\nrust-version = \"1.95\"\nversion = \"{version}\"\n")).unwrap();
+        series_for(root.path()).map(|served| served.series).map_err(|error| format!("{error:#}"))
+    };
+    assert_eq!(["0.135.0", "0.138.0-dev", "0.999.0"].map(of), [Ok(135), Ok(138), Ok(Served::newest().series)]);
+    assert!(of("0.134.2").unwrap_err().contains("Cargo.toml: shiftfold serves Cranelift 0.135 to "));
 }
 
 #[test]
@@ -44,7 +69,7 @@ fn a_later_export_builds_on_the_patches_that_were_taken() {
     let root = published();
     Exported::of(&["fixes", "set_bit"], Some(root.path())).apply_to(root.path());
     let exported = Exported::of(&["fixes", "set_bit", "clear_bit"], Some(root.path()));
-    assert_eq!(left_out(&exported, "miscompile"), "the checkout has it");
+    assert_eq!(left_out(&exported, "endless path"), "the checkout has it");
     assert!(left_out(&exported, "set_bit").contains("isa/x64/lower.isle"));
     assert!(exported.series.warnings.is_empty(), "{:#?}", exported.series);
     assert_eq!((exported.series.patches.len(), exported.rules()), (1, vec!["clear_bit"]));

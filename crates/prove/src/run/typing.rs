@@ -303,7 +303,8 @@ mod tests {
         let inst = function.dfg.make_inst(data);
         function.dfg.make_inst_results(inst, ours(controlling));
         let result = function.dfg.first_result(inst);
-        let [condition, other] = [ours(I8), function.dfg.value_type(result)].map(|ty| function.dfg.append_block_param(block, ty));
+        let [condition, other] =
+            [ours(I8), function.dfg.value_type(result)].map(|ty| function.dfg.append_block_param(block, ty));
         let mut at = FuncCursor::new(&mut function);
         at.insert_block(block);
         at.insert_inst(inst);

@@ -29,7 +29,11 @@ pub fn check(all: &[Served]) -> Result<()> {
 fn changes(served: &Served) -> Vec<(&'static str, &str, &'static [&'static [Change]])> {
     let release = served.cranelift.as_str();
     let mut crates: Vec<(_, _, &[_])> = vec![
-        ("cranelift-codegen", release, &[codegen::fixes::ALL, codegen::ALL, codegen::speedups::ALL, codegen::plumbing::ALL]),
+        (
+            "cranelift-codegen",
+            release,
+            &[codegen::fixes::ALL, codegen::ALL, codegen::speedups::ALL, codegen::plumbing::ALL],
+        ),
         ("cranelift-codegen-meta", release, &[codegen_meta::ALL]),
         ("cranelift-assembler-x64", release, &[assembler::ALL]),
         ("cranelift-assembler-x64-meta", release, &[assembler_meta::ALL]),

@@ -30,6 +30,8 @@ enum Command {
         /// As in 0.140
         series: String,
     },
+    /// Print the folder of the workspace in which a series' tools are built, after bringing it up to date
+    Workspace { series: Served },
     /// Run Cargo's build, check or test on the tools of a series
     Cargo {
         series: Served,
@@ -41,14 +43,26 @@ enum Command {
 
 fn main() -> ExitCode {
     shiftfold_overlay::run(|| match Command::parse() {
-        Command::List => Ok(Served::all().iter().for_each(|served| println!("{served}"))),
+        Command::List => {
+            Served::all().iter().for_each(|served| println!("{served}"));
+            Ok(())
+        }
         Command::Generate => generate(&Served::all()),
         Command::Check => check(),
         Command::Add { series } => add(series_of(&series)?),
+        Command::Workspace { series } => workspace(&series).map(|folder| println!("{}", folder.display())),
         Command::Cargo { series, command, args } => {
             let status = Tools::of(&series)?.cargo(&command).args(args).status()?;
             status.success().then_some(()).with_context(|| format!("cargo {command} failed on {series}"))
         }
+    })
+}
+
+fn workspace(served: &Served) -> Result<PathBuf> {
+    Ok(if *served == Served::of_workspace()? {
+        shiftfold_source::ROOT.into()
+    } else {
+        Tools::of(served)?.folder().into()
     })
 }
 
@@ -78,7 +92,11 @@ fn check() -> Result<()> {
     let (found, wanted) = found_and_wanted(&Served::all())?;
     let mut names = found.files.keys().chain(wanted.files.keys());
     let stale = names.find(|name| found.files.get(*name) != wanted.files.get(*name));
-    ensure!(stale.is_none(), "series/{} is not current: run `scripts/series generate`", stale.unwrap_or(&String::new()));
+    ensure!(
+        stale.is_none(),
+        "series/{} is not current: run `scripts/series generate`",
+        stale.unwrap_or(&String::new())
+    );
     anchors::check(&Served::all())
 }
 

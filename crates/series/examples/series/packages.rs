@@ -7,7 +7,8 @@ use shiftfold_series::Served;
 use crate::manifests::Published;
 
 const NOTICE: &str = "Written by `scripts/series generate`.";
-const STAGED_ROOT: &str = "#![allow(warnings, clippy::all)]\n\ninclude!(concat!(env!(\"OUT_DIR\"), \"/upstream/src/lib.rs\"));\n";
+const STAGED_ROOT: &str =
+    "#![allow(warnings, clippy::all)]\n\ninclude!(concat!(env!(\"OUT_DIR\"), \"/upstream/src/lib.rs\"));\n";
 const UNTESTED: &str = "test = false\n";
 
 /// Each file's path and text.
@@ -145,7 +146,11 @@ fn build(served: &Served) -> Package {
             served.cranelift, served.series
         ),
         script: Some("    shiftfold_source::announce();\n    std::process::ExitCode::SUCCESS\n".into()),
-        ..Package::new(served, "build", format!("Stages cranelift-codegen {served} and compiles shiftfold's rules into it"))
+        ..Package::new(
+            served,
+            "build",
+            format!("Stages cranelift-codegen {served} and compiles shiftfold's rules into it"),
+        )
     }
 }
 
@@ -165,11 +170,16 @@ fn compiler(served: &Served, codegen: &Published) -> Package {
             beside(served, "build"),
             features(theirs),
         ),
-        lib: "//!\n//! It adds [`tune_for_host`], [`host_tunings`] and [`SHIFTFOLD_VERSION`] to Cranelift's interface.\n\
+        lib:
+            "//!\n//! It adds [`tune_for_host`], [`host_tunings`] and [`SHIFTFOLD_VERSION`] to Cranelift's interface.\n\
               #![no_std]\n\ninclude!(concat!(env!(\"SHIFTFOLD_ROOT\"), \"/src/lib.rs\"));\n"
-            .into(),
+                .into(),
         script: Some("    shiftfold_build::main()\n".into()),
-        ..Package::new(served, "compiler", format!("cranelift-codegen {served} with LLVM's shift folds and x86-64 selections"))
+        ..Package::new(
+            served,
+            "compiler",
+            format!("cranelift-codegen {served} with LLVM's shift folds and x86-64 selections"),
+        )
     }
 }
 

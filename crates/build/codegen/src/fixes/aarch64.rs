@@ -20,7 +20,8 @@ pub(super) const NARROW_ATOMICS: Change = Change {
                                 None if ty == I8 => ExtendOp::UXTB,
                                 None => ExtendOp::UXTH,
                             };",
-        ).only(until(135)),
+        )
+        .only(until(135)),
         Edit::replace(
             EMIT,
             "let bits_31_21 = 0b111_01011_000 | bit21;",

@@ -22,7 +22,8 @@ pub(super) const LOST_STORES: Change = Change {
             "let observed_stores_len = self.observed_stores.len();",
             "found a new one\",\n        );",
             "state.update(func, inst, &mut self.observed_stores);",
-        ).only(until(135)),
+        )
+        .only(until(135)),
     ],
 };
 

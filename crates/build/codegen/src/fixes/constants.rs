@@ -38,7 +38,8 @@ pub(super) const EVERY_TYPE: Change = Change {
         ),
         Edit::replace("opts/arithmetic.isle", "(rule 1 (cmp_true (ty_vec128 ty))", "(rule -1 (cmp_true ty)"),
         // In a vector, true is not 1.
-        Edit::replace("opts/icmp.isle", "7 _ _ _) (subsume (iconst_u ty 1))", "7 _ _ _) (subsume (cmp_true ty))").only(until(137)),
+        Edit::replace("opts/icmp.isle", "7 _ _ _) (subsume (iconst_u ty 1))", "7 _ _ _) (subsume (cmp_true ty))")
+            .only(until(137)),
         Edit::replace("opts/icmp.isle", "7 _ _ _) (subsume (iconst_u bty 1))", "7 _ _ _) (subsume (cmp_true bty))")
             .only(since(138)),
         // A dynamic vector's `ty_bits` is 0, so any two shifts would clear it.
@@ -55,7 +56,8 @@ pub(super) const EVERY_TYPE: Change = Change {
       (if-let $F16 (lane_type ty))
       (vconst ty (splat64 0)))
 (rule -1 (all_zero ty)",
-        ).only(until(135)),
+        )
+        .only(until(135)),
         Edit::after(
             "opts/bitops.isle",
             "(vconst ty (zero_constant ty)))",
@@ -65,11 +67,13 @@ pub(super) const EVERY_TYPE: Change = Change {
         Edit::append(
             "prelude_opt.isle",
             "(decl pure ieee16_zero () Ieee16)\n(extern constructor ieee16_zero ieee16_zero)",
-        ).only(until(135)),
+        )
+        .only(until(135)),
         Edit::before(
             "opts.rs",
             "fn remat(",
             "fn ieee16_zero(&mut self) -> Ieee16 {\n        Ieee16::with_bits(0)\n    }\n\n    ",
-        ).only(until(135)),
+        )
+        .only(until(135)),
     ],
 };

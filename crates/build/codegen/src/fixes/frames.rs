@@ -26,7 +26,8 @@ pub(super) const SLOT_ALIGNMENT: Change = Change {
                 )));
             }
             "#,
-        ).only(until(137)),
+        )
+        .only(until(137)),
     ],
 };
 

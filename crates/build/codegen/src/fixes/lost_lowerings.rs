@@ -18,7 +18,8 @@ pub(super) const WIDE_MIN_MAX: Change = Change {
 (rule 10 (lower (umin $I128 a b)) (pick_i128 (IntCC.UnsignedLessThan) a b))
 (rule 10 (lower (smax $I128 a b)) (pick_i128 (IntCC.SignedGreaterThanOrEqual) a b))
 (rule 10 (lower (umax $I128 a b)) (pick_i128 (IntCC.UnsignedGreaterThanOrEqual) a b))",
-        ).only(until(136)),
+        )
+        .only(until(136)),
         Edit::append(
             "isa/aarch64/lower.isle",
             ";; `a` if `a cc b`, and otherwise `b`.

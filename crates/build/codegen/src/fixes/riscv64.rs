@@ -14,7 +14,8 @@ pub(super) const PROBES: Change = Change {
             "isa/riscv64/abi.rs",
             "_call_conv: isa::CallConv,\n        frame_size: u32,",
             "call_conv: isa::CallConv,\n        frame_size: u32,",
-        ).only(until(137)),
+        )
+        .only(until(137)),
         Edit::replace(
             "isa/riscv64/abi.rs",
             "let tmp = Writable::from_reg(x_reg(28)); // t3",
@@ -22,7 +23,8 @@ pub(super) const PROBES: Change = Change {
             isa::CallConv::PreserveAll => writable_spilltmp_reg2(),
             _ => Writable::from_reg(x_reg(28)), // t3
         };",
-        ).only(until(137)),
+        )
+        .only(until(137)),
         Edit::replace_through(
             EMIT,
             "tmp: guard_size_tmp,",

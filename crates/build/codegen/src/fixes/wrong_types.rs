@@ -28,7 +28,8 @@ pub(super) const BIG_ENDIAN: Change = Change {
             AARCH64,
             "(splat ty x @ (load _ (mem_flags_data",
             "(splat ty x @ (load _ (little_or_native_endian",
-        ).only(until(137)),
+        )
+        .only(until(137)),
     ],
 };
 
@@ -44,7 +45,7 @@ pub(super) const AARCH64_SMALL_VECTORS: Change = Change {
     series: EVERY,
     role: fix(
         "aarch64: keep small vectors out of rules for scalars",
-        &["small_vector_negated*", "small_vector_funnel"],
+        &["small_vector_negated*", "small_vector_funnel", "dynamic_negated"],
     ),
     edits: &[
         only_scalars!("(lower (ineg (fits_in_64", "").only(until(137)),
@@ -77,6 +78,7 @@ pub(super) const AARCH64_SMALL_VECTORS: Change = Change {
       (ushl x (neg (lane_amounts ty amount) (vector_size ty)) (vector_size ty)))
 (rule 10 (lower (sshr (ty_vec64 ty) x amount))
       (sshl x (neg (lane_amounts ty amount) (vector_size ty)) (vector_size ty)))",
-        ).only(until(137)),
+        )
+        .only(until(137)),
     ],
 };
