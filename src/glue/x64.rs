@@ -39,8 +39,8 @@ macro_rules! x64_methods {
         fn twins_are_signed(&mut self, inst: Inst) -> bool {
             self.lower_ctx.state.twin_products.of(self.lower_ctx.f, inst).is_some_and(|twins| twins.signed)
         }
-        fn cannot_trap(&mut self, flags: MemFlagsData) -> bool {
-            flags.notrap()
+        fn may_narrow(&mut self, flags: MemFlagsData) -> bool {
+            flags.notrap() && !flags.volatile()
         }
 
         fn has_slow_bts(&mut self) -> bool {

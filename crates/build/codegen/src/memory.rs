@@ -14,9 +14,9 @@ pub(super) const MOVBE: Change = Change {
 };
 
 pub(super) const NO_VOLATILE: Change = Change {
-    reason: "the folds of loads and stores ask for a flag that later releases have",
+    reason: "what narrows or joins an access asks for a flag that later releases have",
     series: until(137),
-    role: Role::Supports(&["memory"]),
+    role: Role::Supports(&["memory", "may_narrow"]),
     edits: &[Edit::before(
         "ir/memflags.rs",
         "/// Test if the `readonly` flag is set.",

@@ -1,6 +1,6 @@
 //! `shiftfold compare`.
 
-use crate::support::{ADD, Folder, MISCOMPILED_BY_STOCK, SIGN};
+use crate::support::{ADD, Folder, MISCOMPILED_BY_STOCK, SIGN, STOCK_MISCOMPILES};
 
 #[test]
 fn a_changed_function_is_shown_in_eighty_columns_and_an_unchanged_one_in_a_line() {
@@ -58,6 +58,9 @@ fn a_wrong_run_line_fails() {
 
 #[test]
 fn a_fault_of_stock_alone_is_reported_and_passes() {
+    if !STOCK_MISCOMPILES {
+        return;
+    }
     let phrases = ["stock wrong: shiftfold is right on 200 inputs", "    interpreter  returned", "1 stock wrong"];
     Folder::with(MISCOMPILED_BY_STOCK).run("compare a.clif").expect(0, &phrases);
 }

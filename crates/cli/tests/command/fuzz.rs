@@ -1,6 +1,6 @@
 //! `shiftfold fuzz`.
 
-use crate::support::{Folder, MISCOMPILED_BY_STOCK, SIGN};
+use crate::support::{Folder, MISCOMPILED_BY_STOCK, SIGN, STOCK_MISCOMPILES};
 
 #[test]
 fn a_clean_run_names_the_rules_that_never_fired() {
@@ -13,6 +13,9 @@ fn a_clean_run_names_the_rules_that_never_fired() {
 
 #[test]
 fn a_real_miscompile_becomes_a_filetest_that_reproduces_it() {
+    if !STOCK_MISCOMPILES {
+        return;
+    }
     let folder = Folder::with(MISCOMPILED_BY_STOCK);
     folder.run("fuzz --stock --count 20 --corpus a.clif --out found").expect(1, &["; run: ", "wrote found/fuzz-0-"]);
     folder.run("test --stock found").expect(1, &[]);

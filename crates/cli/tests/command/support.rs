@@ -25,6 +25,9 @@ block0(v0: i32, v1: i32):
 }
 ";
 
+/// Whether stock has the bug below. Where it has not, no test can show the command a real miscompile.
+pub const STOCK_MISCOMPILES: bool = shiftfold::tooling::SERIES <= 136;
+
 /// Stock's rule for this pair of shifts uses the amount without wrapping it.
 pub const MISCOMPILED_BY_STOCK: &str = "\
 function %pair(i32) -> i32 {

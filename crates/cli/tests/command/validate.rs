@@ -1,11 +1,14 @@
 //! `shiftfold validate`.
 
-use crate::support::{ADD, Folder, MISCOMPILED_BY_STOCK, Ran};
+use crate::support::{ADD, Folder, MISCOMPILED_BY_STOCK, Ran, STOCK_MISCOMPILES};
 
 const LOOP: &str = "function %spin() {\nblock0:\n    jump block1\nblock1:\n    jump block1\n}\n";
 
 #[test]
 fn a_refutation_fails_with_a_counterexample() {
+    if !STOCK_MISCOMPILES {
+        return;
+    }
     let folder = Folder::with(MISCOMPILED_BY_STOCK);
     folder.run("validate a.clif").expect(0, &["1 function: 1 proved, 0 refuted"]);
     folder.run("validate --stock a.clif").expect(1, &["REFUTED a.clif:1: %pair", "counterexample:", "argument 0: i32"]);
@@ -22,6 +25,9 @@ fn what_is_not_proved_is_reported_and_does_not_fail() {
 
 #[test]
 fn json_has_a_verdict_for_each_function() {
+    if !STOCK_MISCOMPILES {
+        return;
+    }
     let folder = Folder::with([ADD, MISCOMPILED_BY_STOCK, LOOP].concat());
     let json = folder.run("validate --stock --json --cpu haswell a.clif").expect(1, &[]).json();
     assert_eq!(json["summary"], serde_json::json!({"proved": 1, "refuted": 1, "unsupported": 1, "undecided": 0}));

@@ -323,7 +323,9 @@ mod tests {
     #[test]
     fn a_pattern_has_the_type_that_the_real_egraph_gives_it() {
         let mut checked = Vec::new();
-        for &opcode in Opcode::all().iter().filter(|opcode| opcode.constraints().num_fixed_results() == 1) {
+        // No rule is proved at a dynamic type, which that one needs.
+        let opcodes = Opcode::all().iter().filter(|&&opcode| opcode != Opcode::ExtractVector);
+        for &opcode in opcodes.filter(|opcode| opcode.constraints().num_fixed_results() == 1) {
             for controlling in controlling_types(opcode) {
                 let Some(real) = real_type(opcode, controlling) else { continue };
                 assert_eq!(type_in_pattern(opcode, controlling).to_string(), real, "{opcode}.{controlling}");

@@ -5,7 +5,7 @@ use shiftfold_overlay::{Change, EVERY, Edit, until};
 
 pub(super) const WIDE_MIN_MAX: Change = Change {
     reason: "the mid-end builds an i128 minimum or maximum, which not every back end could lower",
-    series: EVERY,
+    series: until(136),
     role: fix("cranelift: lower the minimum and maximum of an i128", &["wide_pick_*"]),
     edits: &[
         Edit::append(
@@ -18,8 +18,7 @@ pub(super) const WIDE_MIN_MAX: Change = Change {
 (rule 10 (lower (umin $I128 a b)) (pick_i128 (IntCC.UnsignedLessThan) a b))
 (rule 10 (lower (smax $I128 a b)) (pick_i128 (IntCC.SignedGreaterThanOrEqual) a b))
 (rule 10 (lower (umax $I128 a b)) (pick_i128 (IntCC.UnsignedGreaterThanOrEqual) a b))",
-        )
-        .only(until(136)),
+        ),
         Edit::append(
             "isa/aarch64/lower.isle",
             ";; `a` if `a cc b`, and otherwise `b`.
@@ -30,7 +29,8 @@ pub(super) const WIDE_MIN_MAX: Change = Change {
 (rule 10 (lower (umin $I128 a b)) (pick_i128 (IntCC.UnsignedLessThan) a b))
 (rule 10 (lower (smax $I128 a b)) (pick_i128 (IntCC.SignedGreaterThanOrEqual) a b))
 (rule 10 (lower (umax $I128 a b)) (pick_i128 (IntCC.UnsignedGreaterThanOrEqual) a b))",
-        ),
+        )
+        .only(until(135)),
     ],
 };
 

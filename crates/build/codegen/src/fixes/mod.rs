@@ -41,6 +41,7 @@ pub const ALL: &[Change] = &[
     wrong_types::AARCH64_SMALL_VECTORS,
     x64::PRESERVE_ALL,
     x64::STACK_SWITCH_MAPS,
+    x64::SMALL_CONSTANTS,
     aarch64::NARROW_ATOMICS,
     aarch64::ARGUMENTS_AFTER_I128,
     aarch64::APPLE_STACK_ARGUMENTS,

@@ -1,7 +1,7 @@
 //! Fixes to the x86-64 back end.
 
 use super::fix;
-use shiftfold_overlay::{Change, Edit, until};
+use shiftfold_overlay::{Change, EVERY, Edit, until};
 
 pub(super) const PRESERVE_ALL: Change = Change {
     reason: "stack checks and probes use registers that a `preserve_all` function has not saved yet",
@@ -74,4 +74,20 @@ pub(super) const STACK_SWITCH_MAPS: Change = Change {
             }",
         ),
     ],
+};
+
+pub(super) const SMALL_CONSTANTS: Change = Change {
+    reason: "a vector constant of 64 bits or fewer was loaded as 128, which can read past the end of the code",
+    series: EVERY,
+    role: fix("x64: load only the bytes of a small vector constant", &["small_constant_*"]),
+    edits: &[Edit::append(
+        "isa/x64/lower.isle",
+        ";; A small vector's constant has only its own bytes in the pool.
+(rule 10 (lower (vconst (ty_64 _) bytes))
+      (x64_xmm_load_const $F64 (const_to_vconst bytes)))
+(rule 11 (lower (vconst (ty_32 _) bytes))
+      (x64_xmm_load_const $F32 (const_to_vconst bytes)))
+(rule 12 (lower (vconst (ty_16 _) bytes))
+      (x64_pinsrw (xmm_uninit_value) (const_to_synthetic_amode (const_to_vconst bytes)) 0))",
+    )],
 };
