@@ -126,8 +126,9 @@ mod tests {
     #[test]
     fn a_copy_names_only_its_own_series() {
         let all = Served::all();
-        let home = file("Cargo.toml").unwrap();
-        for to in all.iter().filter(|served| !home.contains(&served.to_string())) {
+        // A copy of a copy is never made.
+        let (home, is_original) = (file("Cargo.toml").unwrap(), Served::of_workspace().unwrap() == all[0]);
+        for to in all[1..].iter().filter(|_| is_original) {
             let text = manifest(home, to).unwrap();
             assert!(
                 text.contains(&format!("\"={}\"", to.cranelift)) && text.contains(&format!("series/{to}/compiler"))

@@ -30,6 +30,7 @@ pub(super) fn filter(name: &str) -> Option<fn(Type) -> bool> {
         "ty_scalar" => |ty| ty.lane_count() == 1,
         "ty_scalar_float" => Type::is_float,
         "ty_float_or_vec" => |ty| ty.is_float() || ty.is_vector(),
+        "ty_vector" => Type::is_vector,
         "ty_vector_float" => |ty| ty.is_vector() && ty.lane_type().is_float(),
         "ty_vector_not_float" => |ty| ty.is_vector() && ty.lane_type().is_int(),
         "ty_vec64" => |ty| ty.is_vector() && ty.bits() == 64,
@@ -89,6 +90,7 @@ impl Run<'_> {
         let number = |value: u32| Val::Bits(Term::constant(32, value.into()));
         Ok(Some(match name {
             "ty_equal" => Val::Bits(Term::bool(self.are_equal(given, &args[1], OnFailure::Continue)?)),
+            "zero_constant" => Val::Bits(Term::constant(self.concrete(*ty)?.bits(), 0)),
             "lane_type" => {
                 let lane = self.concrete(*ty)?.lane_type();
                 Val::Type(self.types.among([lane]))

@@ -68,8 +68,11 @@ pub struct Form {
     features: Vec<String>,
 }
 
-pub(super) static FORMS: LazyLock<HashMap<String, Form>> =
-    LazyLock::new(|| instructions::list().iter().map(|inst| (inst.name(), Form::new(inst))).collect());
+/// APX gives old mnemonics other operands, which nothing here has been tested on.
+pub(super) static FORMS: LazyLock<HashMap<String, Form>> = LazyLock::new(|| {
+    let forms = instructions::list().into_iter().map(|inst| (inst.name(), Form::new(&inst)));
+    forms.filter(|(_, form)| !form.features().contains(&"apx")).collect()
+});
 
 impl Form {
     /// The instruction that ISLE's `x64_NAME_raw` builds, such as `shlq_mi`.
