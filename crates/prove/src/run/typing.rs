@@ -80,7 +80,7 @@ impl Run<'_> {
     /// The type that a mid-end pattern binds for `node`, whose opcode is not known yet.
     pub(crate) fn pattern_type(&mut self, node: NodeId) -> Unknown {
         match SEES_CONTROLLING_TYPE {
-            true => *self.graph[node].seen.insert(self.types.among(&TYPES)),
+            true => *self.graph[node].seen.insert(self.types.among(TYPES)),
             false => self.graph[self.graph[node].results[0]].ty,
         }
     }
