@@ -52,7 +52,11 @@ fn no_filetest_is_refuted_and_nearly_all_are_proved() {
         Vec::from_iter(json["functions"].as_array().unwrap().iter().filter(|function| function["verdict"] == verdict))
     };
     assert!(with("refuted").is_empty(), "{:#?}", with("refuted"));
-    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+    // From 0.138 the verifier refuses three reproducers of fixes.
+    let refused = if shiftfold::tooling::SERIES >= 138 { 3 } else { 0 };
+    assert_eq!(ran.stderr.lines().filter(|line| line.contains("ABI cannot")).count(), refused, "{}", ran.stderr);
+    assert_eq!(ran.stderr.matches("error:").count(), refused, "{}", ran.stderr);
+    assert_eq!(ran.status, Some(if refused == 0 { 0 } else { 2 }), "{}", ran.stderr);
     // Most proofs need no solver, so its time-outs must be few even beside those.
     let proved = with("proved").len();
     assert!(with("undecided").len() * 50 < proved, "{:#?}", with("undecided"));
