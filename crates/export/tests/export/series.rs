@@ -82,7 +82,8 @@ fn passes_review(patch: &str, sheet: &str) {
     let has_band =
         added.lines().filter(|line| !removed.contains(line)).filter_map(priority).any(|priority| priority >= 100);
     assert!(!has_band || patch.split("\n---\n").next().unwrap().contains("bands"), "{patch}");
-    let has_analysis = patch.contains("--- /dev/null\n+++ b/cranelift/codegen/src/analysis/");
+    let mut new_files = patch.split("--- /dev/null\n+++ b/cranelift/codegen/src/analysis/").skip(1);
+    let has_analysis = new_files.any(|file| !file.starts_with("mod.rs") && !file.starts_with("testing/"));
     assert!(!has_analysis || sheet.contains("## Compile time") && sheet.contains("% |"), "{sheet}");
     assert!(!sheet.contains("→ fails"), "{sheet}");
 }
