@@ -4,6 +4,16 @@ use cranelift_codegen::ir::Opcode;
 
 use crate::run::{Run, Step, Stop, Val, opcode_named};
 
+/// The format and the opcode of each instruction that makes a constant.
+const CONSTANTS: [(&str, &str); 6] = [
+    ("UnaryImm", "Iconst"),
+    ("UnaryIeee16", "F16const"),
+    ("UnaryIeee32", "F32const"),
+    ("UnaryIeee64", "F64const"),
+    ("UnaryConst", "F128const"),
+    ("UnaryConst", "Vconst"),
+];
+
 impl Run<'_> {
     pub(super) fn mid_end_constructor(&mut self, name: &str, args: &[Val]) -> Step<Option<Val>> {
         Ok(Some(match name {
@@ -37,6 +47,15 @@ impl Run<'_> {
                 let [ty, Val::Node(node)] = input.parts()? else { return Ok(None) };
                 let Some(constant) = self.signed_constant(*node)? else { return Ok(Some(Val::option(None))) };
                 Val::option(Some(Val::tuple([ty.clone(), Val::Bits(constant)])))
+            }
+            "all_zero_etor" => {
+                let [ty, Val::Node(node)] = input.parts()? else { return Ok(None) };
+                for (format, opcode) in CONSTANTS {
+                    if self.has_opcode(*node, format, opcode)? {
+                        return Ok(Some(ty.clone().when(self.bits(self.graph[*node].results[0])?.is_zero())));
+                    }
+                }
+                Val::option(None)
             }
             "uextend_maybe_etor" | "sextend_maybe_etor" => {
                 let mut inner = input.value()?;
