@@ -11,6 +11,7 @@ use cranelift_interpreter::step::{ControlFlow, CraneliftTrap, step};
 use super::bits::{from_bits, nan_lanes, to_bits};
 use super::cycle::CycleFinder;
 use super::heap::Heap;
+use super::stack::Stack;
 use super::state::{Access, Machine};
 use super::{Call, End, Run, corrections};
 
@@ -153,6 +154,12 @@ impl<'a> Stepper<'a> {
             ControlFlow::Assign(values.map(|(bits, &name)| from_bits(bits, dfg.value_type(name))).collect())
         };
         let arg = |index: usize| self.bits_of(args[index]);
+        if let Some(address) = atomic_address(self.opcode).map(|index| arg(index) as u64) {
+            // Other CPUs fault on it. x86-64 locks the bus, which a virtual machine may hold up for seconds.
+            if !Stack::contains(address) && !address.is_multiple_of(dfg.ctrl_typevar(inst).bytes().into()) {
+                return Err(End::Undefined("an atomic access is misaligned"));
+            }
+        }
         if let Some(computed) = corrections::compute(self.opcode, dfg.ctrl_typevar(inst), arg) {
             return computed.map(typed).map_err(End::Trapped);
         }
@@ -186,6 +193,15 @@ impl<'a> Stepper<'a> {
 
     fn unsupported(&self) -> End {
         End::Unsupported(format!("this `{}`", self.opcode))
+    }
+}
+
+/// Which operand is the address, if `opcode` is an atomic access.
+fn atomic_address(opcode: Opcode) -> Option<usize> {
+    match opcode {
+        Opcode::AtomicLoad | Opcode::AtomicRmw | Opcode::AtomicCas => Some(0),
+        Opcode::AtomicStore => Some(1),
+        _ => None,
     }
 }
 

@@ -111,6 +111,21 @@ fn a_fault_traps_unless_it_was_promised_not_to() {
 }
 
 #[test]
+fn a_misaligned_atomic_has_no_outcome() {
+    for access in [
+        "v2 = atomic_load.i32 v0",
+        "atomic_store v1, v0",
+        "v2 = atomic_rmw.i32 sub v0, v1",
+        "v2 = atomic_cas v0, v1, v1",
+    ] {
+        let text = format!("function %f(i64, i32) {{\nblock0(v0: i64, v1: i32):\n{access}\nreturn\n}}");
+        let at = |offset: u64| end(&text, &[(pointer_into(0) + offset).into(), 1]);
+        assert!(matches!(at(4), End::Returned(_)), "{access}");
+        assert_eq!(at(2), End::Undefined("an atomic access is misaligned"), "{access}");
+    }
+}
+
+#[test]
 fn calls_share_stack_slots() {
     let text = "function %f(i32) -> i32 {
             ss0 = explicit_slot 8

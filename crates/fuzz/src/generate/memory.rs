@@ -279,7 +279,7 @@ impl Builder {
     }
 
     pub fn atomic(&mut self) {
-        // Many inputs misalign a pointer, which x86-64 forgives slowly or not at all, so only a byte is run.
+        // Many inputs misalign a pointer, and then a wider access has no outcome.
         let ty = if self.habits.strays { *[I16, I32, I64].choose(&mut self.rng).expect("not empty") } else { I8 };
         let (pointer, a, b) = (self.pointer(), self.leaf(ty), self.leaf(ty));
         let operation = AtomicRmwOp::all().choose(&mut self.rng).copied();
