@@ -60,6 +60,10 @@ fn a_copy_of_a_target_is_the_same_target() {
 
 #[test]
 fn licm_is_listed_only_when_it_is_off() {
+    if settings::builder().enable("enable_licm").is_err() {
+        assert!(VERSION.starts_with("0.136."), "only 0.136 lacks the setting");
+        return;
+    }
     let listed = |value| {
         let mut builder = settings::builder();
         builder.set("enable_licm", value).unwrap();
