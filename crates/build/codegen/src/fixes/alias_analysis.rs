@@ -1,7 +1,7 @@
 //! Fixes to the loads and stores that alias analysis removes.
 
 use super::fix;
-use shiftfold_overlay::{Change, EVERY, Edit, until};
+use shiftfold_overlay::{Change, EVERY, Edit, since, until};
 
 const ANALYSIS: &str = "alias_analysis.rs";
 
@@ -15,8 +15,8 @@ pub(super) const LOST_STORES: Change = Change {
             "// The last store is only dead if all paths out of the",
             "&& crate::analysis::dead_stores::is_overwritten_unseen(func, last_store, inst)\n                        ",
         ),
-        // Removing a store can give an earlier one a new observer, which failed an assertion. The walk above reads the
-        // function as it is then, so nothing rests on having found every observer beforehand.
+        // Removing a store, or making a trap of a branch, can give a store a new observer, which failed an assertion. The
+        // walk above reads the function as it is then, so nothing rests on having found every observer beforehand.
         Edit::replace_through(
             ANALYSIS,
             "let observed_stores_len = self.observed_stores.len();",
@@ -24,6 +24,13 @@ pub(super) const LOST_STORES: Change = Change {
             "state.update(func, inst, &mut self.observed_stores);",
         )
         .only(until(135)),
+        Edit::replace_through(
+            ANALYSIS,
+            "// `compute_observed_stores` walks the whole function up front",
+            "state.stores.update(func, inst);",
+            "state.stores.update(func, inst);",
+        )
+        .only(since(136)),
     ],
 };
 

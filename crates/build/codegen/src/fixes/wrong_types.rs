@@ -1,7 +1,7 @@
 //! Fixes to lowering rules that took a type or a byte order that they do not handle.
 
 use super::fix;
-use shiftfold_overlay::{Change, EVERY, Edit, until};
+use shiftfold_overlay::{Change, EVERY, Edit, since, until};
 
 const X64: &str = "isa/x64/lower.isle";
 const AARCH64: &str = "isa/aarch64/lower.isle";
@@ -45,7 +45,7 @@ pub(super) const AARCH64_SMALL_VECTORS: Change = Change {
     series: EVERY,
     role: fix(
         "aarch64: keep small vectors out of rules for scalars",
-        &["small_vector_negated*", "small_vector_funnel", "dynamic_negated"],
+        &["small_vector_negated*", "small_vector_funnel", "small_vector_field*", "dynamic_negated"],
     ),
     edits: &[
         only_scalars!("(lower (ineg (fits_in_64", "").only(until(137)),
@@ -58,6 +58,8 @@ pub(super) const AARCH64_SMALL_VECTORS: Change = Change {
         only_scalars!("(lower (rotr (fits_in_16", " x (iconst"),
         only_scalars!("(bor (ty_32_or_64", " (ishl").only(until(137)),
         only_scalars!("(bor (ty_32_or_64", " (ushr").only(until(137)),
+        only_scalars!("(sshr (ty_32_or_64", " (ishl").only(since(136)),
+        only_scalars!("(ushr (ty_32_or_64", " (ishl").only(since(136)),
         Edit::append(
             AARCH64,
             ";; The mid-end builds a negation from subtractions, at any type.
