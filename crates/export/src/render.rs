@@ -120,7 +120,11 @@ impl<'a> Renderer<'a> {
                 |form: &Form| self.families.get(&form.file).map_or(!home.contains("/spec/"), |own| *own == home);
             let text = self.base.open_in(files, &home);
             // Only at the end do they split no group of upstream's, and put none of its rules under our banner.
-            *text = format!("{}\n{}", text.trim_end(), written(&forms, &self.library.ours, is_home));
+            *text = format!(
+                "{}\n{}",
+                text.trim_end(),
+                written(&forms, &self.library.ours, &self.library.upstream, is_home)
+            );
         }
     }
 

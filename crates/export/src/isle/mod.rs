@@ -7,6 +7,7 @@ pub(crate) mod placement;
 pub(crate) mod priorities;
 pub(crate) mod shapes;
 pub(crate) mod specs;
+pub(crate) mod verifier;
 
 use std::collections::{HashMap, HashSet};
 

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use cranelift_isle::ast::{Def, Pattern};
 
 use super::shapes::shapes;
+use super::verifier::Verifier;
 use super::{Form, Forms, Unit, Use, priorities, specs};
 use crate::base::in_codegen;
-use crate::text::{self, capitalized, words};
+use crate::text::{self, capitalized};
 
 const BANNER_WIDTH: usize = 80;
 
@@ -74,9 +75,10 @@ pub(crate) fn stem(path: &str) -> &str {
 /// What to add to one file of upstream's: `forms`, which are grouped by our files and in their order there.
 ///
 /// `is_home` tells whether this is where one of our files has its opening comment.
-pub(crate) fn written(forms: &[&Form], ours: &Forms, is_home: impl Fn(&Form) -> bool) -> String {
+pub(crate) fn written(forms: &[&Form], ours: &Forms, upstream: &Forms, is_home: impl Fn(&Form) -> bool) -> String {
     let with_rules: HashMap<_, _> =
         forms.iter().filter(|form| matches!(form.def, Def::Rule(_))).map(|form| (form.subject(), form)).collect();
+    let verifier = Verifier::new(ours, upstream);
     let mut out = String::new();
     let mut previous: Option<&Form> = None;
     for &form in forms {
@@ -109,20 +111,13 @@ pub(crate) fn written(forms: &[&Form], ours: &Forms, is_home: impl Fn(&Form) -> 
             _ => form.text.clone(),
         };
         out.push('\n');
-        if matches!(form.def, Def::Decl(_)) && with_rules.contains_key(&form.subject()) && !has_spec(form, ours) {
-            out += &format!("(attr {} (veri chain))\n", form.subject());
+        if matches!(form.def, Def::Decl(_)) && with_rules.contains_key(&form.subject()) {
+            out += &verifier.mark_of_helper(form);
         }
+        out.extend(verifier.mark_of_rule(form));
         previous = Some(form);
     }
     out
-}
-
-fn has_spec(decl: &Form, ours: &Forms) -> bool {
-    ours.ours(&decl.subject(), Unit::of(&decl.file)).any(|(_, form)| match form.def {
-        Def::Spec(_) => specs::is_exported(ours, form),
-        Def::Attr(_) => words(&form.text).any(|word| word == "chain"),
-        _ => false,
-    })
 }
 
 /// A named rule's identity keeps a line of its own.

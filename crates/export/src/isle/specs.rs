@@ -10,26 +10,32 @@ use crate::text::words;
 
 /// Whether `form`, which is a spec, goes upstream. The verifier can run a helper written in ISLE unless it recurses.
 pub(crate) fn is_exported(ours: &Forms, form: &Form) -> bool {
-    ours.ours(&form.subject(), Unit::of(&form.file)).any(|(_, other)| match &other.def {
-        Def::Decl(decl) => decl.rec,
-        def => matches!(def, Def::Extern(_)),
-    })
+    let mut others = ours.ours(&form.subject(), Unit::of(&form.file));
+    others.any(|(_, other)| is_recursive(other) || matches!(other.def, Def::Extern(_)))
+}
+
+pub(super) fn is_recursive(form: &Form) -> bool {
+    matches!(&form.def, Def::Decl(decl) if decl.rec)
 }
 
 /// The text of a spec or of a spec's macro, with our prover's fields spelled in upstream's terms.
 pub(crate) fn translated(ours: &Forms, form: &Form) -> String {
-    let mut types = vec!["ty".to_owned()];
+    let (mut types, mut text) = (vec!["ty".to_owned()], form.text.clone());
     for (_, other) in ours.ours(&form.subject(), Unit::of(&form.file)) {
         if let (Def::Spec(spec), Def::Decl(decl)) = (&form.def, &other.def) {
             let typed = spec.args.iter().zip(&decl.arg_tys).filter(|(_, ty)| ty.0 == "Type");
             types.extend(typed.map(|(name, _)| name.0.clone()));
+            // The verifier takes no precondition of a term that may fail.
+            if decl.partial {
+                text = text.replace("(require ", "(match ");
+            }
         }
     }
     let is_type = |operand: &str| match operand.strip_prefix("(:").and_then(|rest| rest.split(' ').next()) {
         Some(field) => ours.all.iter().any(|form| form.declares() && form.text.contains(&format!("({field} Type)"))),
         None => types.iter().any(|name| name == operand),
     };
-    without_our_fields(&form.text, &is_type)
+    without_our_fields(&text, &is_type)
 }
 
 fn without_our_fields(text: &str, is_type: &dyn Fn(&str) -> bool) -> String {
