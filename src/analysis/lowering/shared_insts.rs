@@ -20,10 +20,16 @@ impl<I> SharedInsts<I> {
         self.0.entry(place).or_insert((inst, results)).1
     }
 
+    /// Whether an instruction waits for `place`.
+    #[inline]
+    pub(crate) fn has(&self, place: Inst) -> bool {
+        !self.0.is_empty() && self.0.contains_key(&place)
+    }
+
     /// The instruction to emit at `place`.
     #[inline]
     pub(crate) fn take(&mut self, place: Inst) -> Option<I> {
-        if self.0.is_empty() { None } else { self.0.remove(&place).map(|(inst, _)| inst) }
+        if self.has(place) { self.0.remove(&place).map(|(inst, _)| inst) } else { None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Lets several lowering rules share one machine instruction.
 
-use shiftfold_overlay::{Change, EVERY, Edit, Role};
+use shiftfold_overlay::{Change, EVERY, Edit, Role, since};
 
 const LOWER: &str = "machinst/lower.rs";
 
@@ -18,8 +18,17 @@ pub(super) const HOOK: Change = Change {
     pub(crate) state: crate::analysis::lowering::State<I>,",
         ),
         Edit::after(LOWER, "ir_insts: vec![],", "\n            state: crate::analysis::lowering::State::new(),"),
-        // From 0.136 on, lowering skips this line for a sum that a test for zero has computed too. No place is such a sum:
-        // it is a product, or serves only as an amount.
+        Edit::before(
+            LOWER,
+            "if must_lower || value_needed {",
+            "// A shared instruction reads its operands here, though those uses were
+            // counted further down, and it needs this instruction to be lowered.
+            // So no definition that was made in between may stand in.
+            if self.state.shared_insts.has(inst) {
+                self.opportunistic_defs.clear();
+            }\n\n            ",
+        )
+        .only(since(136)),
         Edit::before(
             LOWER,
             "let start = self.vcode.vcode.num_insts();",
