@@ -25,7 +25,9 @@ fn rows() -> Result<String> {
         println!("cargo::rerun-if-changed={}", root.join(part).display());
         let mut names = vec![part.to_owned()];
         if FOLDERS.contains(&part) {
-            let files = Source::read(&root.join(part), &["clif", "isle", "md", "rs", "toml", "txt"])?.files;
+            let files =
+                Source::read(&root.join(part), &["clif", "css", "html", "isle", "js", "md", "rs", "toml", "txt"])?
+                    .files;
             names = files.into_keys().map(|name| format!("{part}/{name}")).collect();
         }
         rows.extend(names.iter().map(|name| format!("({name:?}, include_str!({:?})),\n", root.join(name))));

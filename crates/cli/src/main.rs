@@ -23,6 +23,7 @@ use commands::{Command, Status};
     after_help = "\
 Examples:
   shiftfold compare my.clif            Each function before and after, run and checked
+  shiftfold compare --top 5 my.wasm    The same for a module, ranked
   shiftfold test filetests             Run filetests
   shiftfold run my.clif %f 1 0x20      Call one function
   shiftfold rules                      List the rules
@@ -44,7 +45,11 @@ impl Cli {
     fn run(self) -> anyhow::Result<Status> {
         match self.series.map_or_else(|| self.command.series(), |series| Ok(Some(series)))? {
             Some(other) if other.series != SERIES => match series::hand_over(&other)? {},
-            _ => self.command.run(),
+            _ => {
+                // Without it, only a temporary file may be left behind.
+                let _ = shiftfold_core::tidy_on_interrupt();
+                self.command.run()
+            }
         }
     }
 }

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use shiftfold_core::{Compiler, Cpu, DEFAULT_TIMEOUT, OptLevel, RuleSet, TargetOptions};
+use shiftfold_core::{Compiler, Cpu, DEFAULT_TIMEOUT, OptLevel, RuleSet, Setting, TargetLine, TargetOptions};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct TargetArgs {
     /// The x86-64 CPU, in place of the file's: native, a preset such as znver3, or a list such as
     /// haswell,has_bmi2=false
@@ -21,6 +22,14 @@ pub struct TargetArgs {
             .map(|name| name.parse::<OptLevel>().expect("these are Cranelift's levels")),
     )]
     opt_level: Option<OptLevel>,
+
+    /// The target, in place of the file's: a triple such as aarch64, and any flags, as in riscv64,has_v
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<TargetLine>,
+
+    /// One of Cranelift's settings or a flag of the target, over the file's; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<Setting>,
 }
 
 impl TargetArgs {
@@ -28,7 +37,14 @@ impl TargetArgs {
         let mut options = TargetOptions::default();
         options.cpu = self.cpu.clone();
         options.opt_level = self.opt_level;
+        options.target = self.target.clone();
+        options.settings = self.set.clone();
         options
+    }
+
+    pub fn sets_level(&self) -> bool {
+        self.opt_level.is_some()
+            || self.set.iter().any(|it| matches!(it, Setting::Shared(word) if word.starts_with("opt_level")))
     }
 }
 

@@ -60,8 +60,16 @@ pub fn json(value: &impl serde::Serialize) {
 
 /// A bar on standard error, if that is a terminal. Print inside its `suspend`.
 pub fn progress(total: u64, unit: &str) -> ProgressBar {
-    let template = format!("[{{bar:30}}] {{pos}}/{{len}} {unit}, {{elapsed}} {{msg}}");
-    let style = ProgressStyle::with_template(&template).expect("the template is valid").progress_chars("=> ");
+    ticking(total, &format!("[{{bar:30}}] {{pos}}/{{len}} {unit}, {{elapsed}} {{msg}}"))
+}
+
+/// Like a bar, for work that has no steps.
+pub fn clock(work: &str) -> ProgressBar {
+    ticking(1, &format!("{work}, {{elapsed}}"))
+}
+
+fn ticking(total: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid").progress_chars("=> ");
     let bar = ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         // The clock runs on while one item takes long.

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::process::{self, Command};
 
 use anyhow::{Context, Result};
+use shiftfold_semantics::end_with_parent;
 use shiftfold_series::{Served, Tools};
 
 use crate::output;
@@ -18,7 +19,7 @@ pub fn hand_over(series: &Served) -> Result<Infallible> {
         ));
     }
     let binary = tools.build()?;
-    let started = Command::new(&binary).args(std::env::args_os().skip(1)).spawn();
+    let started = end_with_parent(Command::new(&binary).args(std::env::args_os().skip(1))).spawn();
     drop(tools);
     let status =
         started.and_then(|mut child| child.wait()).with_context(|| format!("cannot run {}", binary.display()))?;

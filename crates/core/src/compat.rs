@@ -2,28 +2,28 @@
 #![cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), allow(dead_code, unused_imports))]
 
 use cranelift_codegen::CompiledCode;
-use cranelift_codegen::ir::{ExternalName, Function};
+use cranelift_codegen::ir::{ExternalName, Function, GlobalValue};
 
 #[cfg(not(since = "137"))]
 pub(crate) use cranelift_codegen::{FinalizedMachExceptionHandler as Handler, FinalizedRelocTarget as RelocTarget};
 #[cfg(since = "137")]
 pub(crate) use cranelift_codegen::{MachExceptionHandler as Handler, RelocTarget};
 
-pub(crate) fn alignment(code: &CompiledCode) -> usize {
+pub(crate) fn alignment(code: &CompiledCode) -> u64 {
     #[cfg(since = "137")]
-    return code.buffer.min_alignment as usize;
+    return code.buffer.min_alignment.into();
     #[cfg(not(since = "137"))]
-    return code.buffer.alignment as usize;
+    return code.buffer.alignment.into();
 }
 
 /// The name that a relocation refers to, or else the offset in its own function.
-pub(crate) fn destination(target: &RelocTarget) -> Result<&ExternalName, usize> {
+pub(crate) fn destination(target: &RelocTarget) -> Result<&ExternalName, u32> {
     match target {
         RelocTarget::ExternalName(name) => Ok(name),
         #[cfg(since = "137")]
-        RelocTarget::Label(label) => Err(label.as_offset() as usize),
+        RelocTarget::Label(label) => Err(label.as_offset()),
         #[cfg(not(since = "137"))]
-        RelocTarget::Func(offset) => Err(*offset as usize),
+        RelocTarget::Func(offset) => Err(*offset),
     }
 }
 
@@ -39,10 +39,10 @@ pub(crate) fn catcher(handler: &Handler, tag: u32) -> Option<usize> {
     Some(place as usize)
 }
 
-/// Whether its prologue checks the stack.
-pub fn has_stack_limit(function: &Function) -> bool {
+/// What its prologue checks the stack against.
+pub fn stack_limit(function: &Function) -> Option<GlobalValue> {
     #[cfg(since = "139")]
-    return function.stack_limit.limit().is_some();
+    return function.stack_limit.limit();
     #[cfg(not(since = "139"))]
-    return function.stack_limit.is_some();
+    return function.stack_limit;
 }

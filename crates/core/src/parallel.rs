@@ -24,9 +24,13 @@ pub fn in_order<T: Sync, R: Send, O>(
     consume: impl FnOnce(&mut dyn Iterator<Item = R>) -> O,
 ) -> O {
     // Each call has a pool of its own: a worker that waited here for a shared one could be waiting for itself.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(items.len()).max(1)).stack_size(STACK_BYTES);
+    let room = room_for_stacks();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.min(items.len()).min(room / STACK_BYTES).max(1))
+        .stack_size(STACK_BYTES.min(room));
     let work = &work;
-    pool.build().expect("the system can start a thread").in_place_scope_fifo(|scope| {
+    let Ok(pool) = pool.build() else { return consume(&mut items.iter().map(work)) };
+    pool.in_place_scope_fifo(|scope| {
         let reader = Arc::new(());
         let results = Vec::from_iter(items.iter().map(|item| {
             let ((sender, result), reader) = (mpsc::sync_channel(1), Arc::downgrade(&reader));
@@ -36,6 +40,19 @@ pub fn in_order<T: Sync, R: Send, O>(
         // After a panic there is no result, and the scope passes the panic on.
         consume(&mut results.into_iter().map_while(|result| result.recv().ok()))
     })
+}
+
+/// Under a limit on address space, most of that is left for the heap.
+fn room_for_stacks() -> usize {
+    #[cfg(unix)]
+    {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the structure is valid.
+        unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+        usize::try_from(limit.rlim_cur / 16).unwrap_or(usize::MAX)
+    }
+    #[cfg(not(unix))]
+    usize::MAX
 }
 
 fn cores() -> usize {

@@ -1,10 +1,11 @@
-//! Compiles functions for many targets, runs what the host can, and finds the faults.
+//! Compiles functions for many targets, runs what can be run here, and finds the faults.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
-use shiftfold_core::compare::{Mismatch, Replay, Status, Trials};
-use shiftfold_core::{CompileError, Compiled, Compiler, OptLevel, Program, RunLine, Target};
+use shiftfold_core::compare::{Mismatch, Replay, Trials};
+use shiftfold_core::{CompileError, Compiled, Compiler, Loadable, OptLevel, Program, RunLine, Target};
 
 use crate::longer::Longer;
 use crate::targets::{self, Targets};
@@ -102,7 +103,10 @@ impl Checker {
                 let compiled = case.functions.iter().map(|function| {
                     let (compiled, fault) = self.inspect(function, target);
                     fault.into_iter().for_each(|fault| results[index].add(target, fault));
-                    compiled
+                    let loadable = Loadable::new(function, target);
+                    compiled.and_then(|it| {
+                        if loadable.changes.is_empty() { Some(it) } else { loadable.compile(&self.compiler).ok() }
+                    })
                 });
                 if let Some(compiled) = compiled.collect::<Option<_>>().filter(|_| self.targets.can_run(target)) {
                     builds.push(Build::new(index, target, compiled));
@@ -148,16 +152,21 @@ impl Checker {
     }
 
     fn run(&self, cases: &[Case], builds: &[Build], results: &mut [Checked]) {
-        let groups: Vec<&[Build]> = builds.chunk_by(|a, b| a.case == b.case).collect();
-        let trials = groups.iter().map(|group| &cases[group[0].case]);
-        let trials: Vec<_> =
-            trials.map(|case| Trials::new(&case.functions, case.runs, case.inputs, self.seed)).collect();
-        let trials = groups.iter().zip(&trials).flat_map(|(group, trials)| group.iter().map(move |_| trials));
+        // Builds for like platforms share their trials.
+        let mut trials = HashMap::new();
+        let key = |build: &Build| (build.case, build.target.platform());
+        for (index, platform) in builds.iter().map(key) {
+            let Case { functions, runs, inputs, .. } = &cases[index];
+            trials
+                .entry((index, platform))
+                .or_insert_with(|| Trials::new(functions, platform, runs, *inputs, self.seed));
+        }
+        let trials = builds.iter().map(|build| &trials[&key(build)]);
         let programs: Vec<_> = builds.iter().map(|build| build.link(&cases[build.case])).collect();
         let jobs: Vec<_> = trials.zip(&programs).collect();
         for ((build, (trials, _)), record) in builds.iter().zip(&jobs).zip(Trials::run_all(&jobs, TIMEOUT)) {
             let (result, verdict) = (&mut results[build.case], trials.judge(None, &record));
-            if verdict.status != Status::NotRun {
+            if verdict.inputs > 0 {
                 result.builds += 1;
                 result.calls += verdict.inputs;
                 result.rules.extend(&build.rules);
@@ -190,7 +199,7 @@ pub(crate) fn bytes_read(function: &Function) -> u32 {
     sizes.sum()
 }
 
-/// A case, compiled for a target that the host can run.
+/// A case, compiled for a target that can be run here.
 struct Build<'a> {
     case: usize,
     target: &'a Target,

@@ -144,7 +144,7 @@ impl Checker {
     pub(crate) fn run_line_fails(&self, text: &str, target: &Target) -> bool {
         let file = parse(text);
         let case = Case::new(&file, vec![target], 0);
-        Trials::new(&case.functions, case.runs, 0, 0).confirm_run_lines()
+        Trials::new(&case.functions, target.platform(), case.runs, 0, 0).confirm_run_lines()
             && self.check(&[case])[0].faults.iter().any(|(_, fault)| matches!(fault, Fault::Wrong(_)))
     }
 

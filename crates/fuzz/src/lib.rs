@@ -80,7 +80,7 @@ pub struct Report {
     pub failures: Vec<Failure>,
     /// Each rule that was switched on, and in how many functions that ran it matched.
     pub rules: Vec<(&'static str, u64)>,
-    /// The x86-64 targets that this machine could compile for but not run, with the reason.
+    /// The targets that this machine could compile for but not run, with the reason.
     pub skipped_targets: Vec<String>,
 }
 

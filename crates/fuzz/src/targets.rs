@@ -23,7 +23,7 @@ pub(crate) struct Targets {
     x86_optimized: Vec<Target>,
     x86_plain: Vec<Target>,
     others: Vec<Target>,
-    /// The names of those that the host can run.
+    /// The names of those that can be run here.
     runnable: Vec<String>,
 }
 
@@ -31,11 +31,17 @@ impl Targets {
     pub fn new() -> Self {
         let target = |words, settings| Target::parse(words, settings).expect("every back end is built");
         let x86_optimized = X86.map(|(words, settings)| target(words, settings)).to_vec();
+        let others = OTHERS.map(|words| target(words, "")).to_vec();
         Targets {
             x86_plain: x86_optimized.iter().map(unoptimized).collect(),
-            runnable: x86_optimized.iter().filter(|it| it.runnable().is_ok()).map(Target::to_string).collect(),
+            runnable: x86_optimized
+                .iter()
+                .chain(&others)
+                .filter(|it| it.runnable().is_ok())
+                .map(Target::to_string)
+                .collect(),
             x86_optimized,
-            others: OTHERS.map(|words| target(words, "")).to_vec(),
+            others,
         }
     }
 
@@ -66,9 +72,13 @@ impl Targets {
         self.runnable.contains(&target.to_string())
     }
 
-    /// The x86-64 targets that can only be compiled for here, and why.
+    /// The targets that can only be compiled for here, and why.
     pub fn not_runnable(&self) -> Vec<String> {
-        self.x86_optimized.iter().filter_map(|target| Some(format!("{target}: {}", target.runnable().err()?))).collect()
+        self.x86_optimized
+            .iter()
+            .chain(&self.others)
+            .filter_map(|target| Some(format!("{target}: {}", target.runnable().err()?)))
+            .collect()
     }
 }
 

@@ -23,5 +23,5 @@ mod term;
 pub mod x86;
 
 pub use bits::{Bits, Model};
-pub use solver::{Answer, Solver, SolverConfig, SolverError};
+pub use solver::{Answer, Solver, SolverConfig, SolverError, end_with_parent};
 pub use term::{Term, with_fresh_terms};

@@ -111,7 +111,7 @@ fn manifest(text: &str, to: &Served) -> Result<String> {
             let short = name.trim_start_matches("cranelift-");
             format!("{name} = {{ package = \"shiftfold-{short}\", path = \"series/{to}/{short}\" }}")
         }
-        Some(("pulley-interpreter", _)) => line.replace(from.wasmtime_series(), to.wasmtime_series()),
+        Some(("pulley-interpreter" | "wasmtime", _)) => line.replace(from.wasmtime_series(), to.wasmtime_series()),
         // Stock must be the release that we edit, and no lock file says so.
         Some(("cranelift-codegen", _)) => line.replace(&from.to_string(), &format!("={}", to.cranelift)),
         _ => line.replace(&from.to_string(), &to.to_string()),

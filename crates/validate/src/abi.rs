@@ -68,7 +68,7 @@ impl Abi {
             CallConv::WindowsFastcall => (&[RAX, RDX], 1),
             _ => return unsupported(format!("the calling convention `{convention}` is not modelled")),
         };
-        if shiftfold_core::has_stack_limit(function) {
+        if shiftfold_core::stack_limit(function).is_some() {
             return unsupported("a stack limit is not modelled");
         }
         let mut results = Allocator::new(scalars, vectors);

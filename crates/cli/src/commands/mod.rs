@@ -10,6 +10,10 @@ pub mod run;
 mod test;
 mod validate;
 
+use std::path::PathBuf;
+
+use shiftfold_core::{ClifFile, InputError};
+
 /// The exit status. A command that returns an error ends with `BadInput`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -53,4 +57,10 @@ impl Command {
             Self::Completions(args) => completions::run(args),
         }
     }
+}
+
+/// Reads what it can, and gives the faults of the rest. A large module takes a while.
+fn read(paths: &[PathBuf]) -> Result<(Vec<ClifFile>, Vec<InputError>), InputError> {
+    let _clock = crate::output::clock("reading");
+    shiftfold_core::load_all(paths)
 }

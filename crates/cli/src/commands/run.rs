@@ -1,11 +1,12 @@
 //! `shiftfold run`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail};
 use shiftfold_core::{
-    ClifFile, CompileError, Outcome, Program, Target, parallel_map, parse_arguments, sandbox, show_values,
+    ClifFile, CompileError, Loadable, Outcome, Program, Target, parallel_map, parse_arguments, sandbox, show_values,
 };
 
 use super::Status;
@@ -61,7 +62,9 @@ pub fn shield_negative_values(words: impl Iterator<Item = OsString>) -> Vec<OsSt
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let compiler = args.compiler.compiler()?;
-    let file = ClifFile::read(&args.file)?;
+    let (file, errors) = ClifFile::read_what_it_can(&args.file);
+    errors.iter().for_each(output::error);
+    let Some(file) = file else { return Ok(Status::BadInput) };
     let index = find_function(&file, &args.function)?;
     let function = &file.functions[index];
     let values = parse_arguments(&function.ir, &args.args).map_err(|cause| anyhow!(cause))?;
@@ -69,7 +72,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 
     // The function itself comes first.
     let needed = file.with_callees(index);
-    let compiled = parallel_map(&needed, |function| compiler.compile(&function.ir, &target));
+    let loadable = Vec::from_iter(needed.iter().map(|function| Loadable::new(&function.ir, &target)));
+    BTreeSet::from_iter(loadable.iter().flat_map(|it| &it.changes)).into_iter().for_each(output::note);
+    let compiled = parallel_map(&loadable, |function| function.compile(&compiler));
     let mut status = Status::Success;
     for (function, result) in needed.iter().zip(&compiled) {
         if let Err(error) = result {
@@ -90,7 +95,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let cause = match sandbox(args.limit.timeout, 1, |sandbox, _| sandbox.call(&program, 0, &values, 0)).remove(0) {
         Ok(Outcome::Returned(results)) => {
             outln!("{}", show_values(&results));
-            return Ok(Status::Success);
+            return Ok(if errors.is_empty() { Status::Success } else { Status::BadInput });
         }
         Ok(Outcome::Timeout) => format!("timed out after {:?}; --timeout allows more", args.limit.timeout),
         Ok(outcome) => outcome.to_string(),
@@ -109,7 +114,9 @@ fn find_function(file: &ClifFile, wanted: &str) -> anyhow::Result<usize> {
     })
 }
 
-fn first_runnable(targets: Vec<Target>) -> anyhow::Result<Target> {
+fn first_runnable(mut targets: Vec<Target>) -> anyhow::Result<Target> {
+    // This CPU comes before any emulator.
+    targets.sort_by_key(|target| !target.is_x86_64());
     let mut reasons = Vec::new();
     for target in targets {
         match target.runnable() {

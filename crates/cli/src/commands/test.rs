@@ -1,6 +1,6 @@
 //! `shiftfold test`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anstyle::Style;
@@ -26,7 +26,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
 
     /// Rewrite the precise-output expectations that differ, and write those that are missing
-    #[arg(long, conflicts_with_all = ["cpu", "opt_level"])]
+    #[arg(long, conflicts_with_all = ["cpu", "opt_level", "target", "set"])]
     bless: bool,
 
     /// Check run lines, and of listings only that they compile. For expectations from another series
@@ -75,15 +75,20 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let mut results = Results::default();
     parallel_for_each(
         &paths,
-        |path| filetest::run(&ClifFile::read(path)?, &options),
-        |result| {
-            progress.suspend(|| match &result {
-                Ok(_) if args.json => {}
-                Ok(report) => print_report(report),
-                Err(error) => output::error(error),
-            });
+        |path| {
+            let (file, errors) = ClifFile::read_what_it_can(path);
+            Vec::from_iter(errors.into_iter().map(Err).chain(file.map(|file| filetest::run(&file, &options))))
+        },
+        |found| {
+            for result in found {
+                progress.suspend(|| match &result {
+                    Ok(_) if args.json => {}
+                    Ok(report) => print_report(report),
+                    Err(error) => output::error(error),
+                });
+                results.add(result);
+            }
             progress.inc(1);
-            results.add(result);
         },
     );
     progress.finish_and_clear();
@@ -124,6 +129,9 @@ impl Results {
         for (reason, number) in skips {
             outln!("{WARN}skipped{WARN:#} {}: {reason}", count(number, "check"));
         }
+        for note in BTreeSet::from_iter(self.files.iter().flat_map(|report| &report.notes)) {
+            outln!("{WARN}note:{WARN:#} some functions {note}");
+        }
 
         let Summary { files, passed, failed, excused, blessed, skipped } = self.summary;
         let mut line = format!("{}: {passed} passed, {failed} failed", count(files, "file"));
@@ -133,7 +141,7 @@ impl Results {
             }
         }
         if !self.errors.is_empty() {
-            line += &format!("; {} with errors", count(self.errors.len(), "more file"));
+            line += &format!("; {} in the input", count(self.errors.len(), "error"));
         }
         let style = if failed + self.errors.len() == 0 { GOOD } else { BAD };
         outln!("{style}{BOLD}{line}{BOLD:#}");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
-use shiftfold_core::{ClifFile, ClifFunction, CompileError, Compiler, InputError, Target, load, parallel_for_each};
+use shiftfold_core::{ClifFile, ClifFunction, CompileError, Compiler, InputError, Target, parallel_for_each};
 use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
@@ -21,7 +21,7 @@ Examples:
   shiftfold validate --cpu znver3 --opt-level none function.clif
   shiftfold validate --stock --json suspect.clif")]
 pub struct Args {
-    /// CLIF files, folders of them, or - for standard input
+    /// CLIF, .wasm or .wat files, folders of them, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
@@ -77,7 +77,7 @@ struct Summary {
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let compiler = args.compiler.compiler()?;
-    let files = load(&args.paths)?;
+    let (files, unread) = super::read(&args.paths)?;
     let solver = SolverConfig::find(args.solver.as_deref())?;
     let mut jobs = Vec::new();
     for file in &files {
@@ -93,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 
     let progress = output::progress(jobs.len() as u64, "functions");
     let mut results = Results::default();
-    let mut errors = Vec::new();
+    let mut errors = Vec::from_iter(unread.iter().map(ToString::to_string));
     parallel_for_each(
         &jobs,
         |job| job.run(&compiler, &solver, args.timeout),
@@ -157,7 +157,7 @@ impl Job<'_> {
 impl Report {
     fn print(&self) {
         let Self { file, line, function, target, rules, verdict } = self;
-        let place = format!("{file}:{line}: {function} ({target})");
+        let place = format!("{}: {function} ({target})", super::compare::place(file, *line));
         match verdict {
             Verdict::Proved => {}
             Verdict::Unsupported { reason } | Verdict::Undecided { reason } => {

@@ -4,9 +4,10 @@ use cranelift_codegen::data_value::DataValue;
 use cranelift_codegen::ir::Function;
 
 use super::instructions;
-use super::replay::show_bits;
-use super::report::{Mismatch, Status, Verdict};
-use super::trials::{Observation, Record, Trial, Trials};
+use super::report::{Status, Verdict};
+use super::trials::{Record, Trial, Trials};
+use crate::execute::addresses::SYMBOLS;
+use crate::execute::scene::Observation;
 use crate::interpret::End;
 use crate::interpret::bits::{from_bits, nan_lanes, to_bits};
 use crate::{Expected, Outcome};
@@ -25,17 +26,20 @@ impl Trials<'_> {
             Some(why) => format!("on every input tried, {why}"),
             None => "it has no inputs".into(),
         });
-        let mut worst: Option<(Status, usize)> = None;
+        let (mut worst, mut returned): (Option<(Status, usize)>, usize) = (None, 0);
         let stock_at = |index: usize| stock.and_then(|record| record.0.get(index));
         for (index, (trial, ours)) in self.list.iter().zip(&ours.0).enumerate() {
             match self.find(trial, stock_at(index), ours) {
                 Finding::Void(why) => verdict.reason = Some(why),
                 Finding::Status(status) => {
+                    let ended = matches!(ours.outcome, Outcome::Returned(_));
+                    returned += usize::from(ended);
                     verdict.inputs += 1;
                     verdict.run_lines += usize::from(trial.line.is_some());
                     verdict.interpreted += usize::from(trial.has_oracle());
                     verdict.trapped += usize::from(matches!(ours.outcome, Outcome::Trap(_)));
-                    if worst.is_none_or(|(worst, _)| status > worst) {
+                    // Agreeing on a trap or an endless loop says little about the rest of a function.
+                    if (ended || status > Status::Agree) && worst.is_none_or(|(worst, _)| status > worst) {
                         worst = Some((status, index));
                     }
                 }
@@ -48,17 +52,27 @@ impl Trials<'_> {
             if status > Status::Agree {
                 verdict.mismatch = Some(self.mismatch(index, stock_at(index), &ours.0[index]));
             }
+        } else if verdict.inputs > returned {
+            let how = match verdict.trapped {
+                0 => "never ends",
+                trapped if trapped == verdict.inputs => "traps",
+                _ => "traps or never ends",
+            };
+            verdict.reason = Some(format!("it {how} on every input that could be judged, and both sides agree"));
         }
         verdict
     }
 
     fn find(&self, trial: &Trial, stock: Option<&Observation>, ours: &Observation) -> Finding {
-        if let Outcome::NotRun(why) = &ours.outcome {
+        if let Outcome::NotRun(why) | Outcome::Skipped(why) = &ours.outcome {
             return Finding::Void(why.clone());
         }
-        let stock = stock.filter(|stock| !matches!(stock.outcome, Outcome::NotRun(_)));
+        if let (Some(_), Some(made_up)) = (trial.line, made_up(trial, ours)) {
+            return Finding::Void(format!("its run line needs {made_up}"));
+        }
+        let stock = stock.filter(|stock| !matches!(stock.outcome, Outcome::NotRun(_) | Outcome::Skipped(_)));
         let both_crash = stock.is_some_and(crashed) && crashed(ours);
-        if both_crash && trial.line.is_none() && may_fault_unseen(self.function, &trial.oracle.end) {
+        if both_crash && trial.line.is_none() && (!trial.has_oracle() || may_hoist_a_fault(self.function)) {
             return Finding::Void(format!("both sides fault on the inputs tried: {}", ours.outcome));
         }
 
@@ -105,15 +119,18 @@ impl Trials<'_> {
             (End::Endless, Outcome::Timeout) => true,
             _ => false,
         };
-        same_end && first_wrong_byte(trial, side).is_none()
+        let script = trial.oracle.script.iter().map(|call| &call.expected);
+        same_end && script.eq(&side.calls) && first_wrong_byte(trial, side).is_none()
     }
 
     fn same(&self, stock: &Observation, ours: &Observation) -> bool {
         let same_end = match (&stock.outcome, &ours.outcome) {
             (Outcome::Returned(stock), Outcome::Returned(ours)) => self.same_values(&bits_of(stock), ours, true),
+            // Each was stopped at a point of its own.
+            (Outcome::Timeout, Outcome::Timeout) => return stock.calls.iter().zip(&ours.calls).all(|(a, b)| a == b),
             (stock, ours) => stock == ours,
         };
-        same_end && stock.stores == ours.stores
+        same_end && stock.stores == ours.stores && stock.calls == ours.calls
     }
 
     fn same_values(&self, expected: &[u128], results: &[DataValue], any_nan: bool) -> bool {
@@ -134,61 +151,9 @@ impl Trials<'_> {
             .map(|(result, &bits)| from_bits(bits, result.value_type))
             .collect()
     }
-
-    fn show(&self, trial: &Trial, outcome: &Outcome) -> String {
-        match outcome {
-            Outcome::Returned(values) if values.is_empty() => "returned".into(),
-            Outcome::Returned(values) => {
-                format!("returned {}", show_bits(&bits_of(values), &self.function.signature.returns))
-            }
-            Outcome::Timeout if trial.oracle.end == End::Endless => "looped for ever".into(),
-            _ => outcome.to_string(),
-        }
-    }
-
-    fn mismatch(&self, index: usize, stock: Option<&Observation>, ours: &Observation) -> Mismatch {
-        let trial = &self.list[index];
-        let disputed = if trial.has_oracle() {
-            first_wrong_byte(trial, ours).or_else(|| first_wrong_byte(trial, stock?))
-        } else {
-            stock.and_then(|stock| {
-                let mut stored = stock.stores.iter().chain(&ours.stores).map(|&(at, _)| at);
-                stored.find(|&at| byte_after(trial, stock, at) != byte_after(trial, ours, at))
-            })
-        };
-        let with_byte = |outcome: &Outcome, byte: Option<(u64, u8)>| match byte {
-            Some((at, byte)) if !matches!(outcome, Outcome::Crash(_)) => {
-                format!("{}, and left {byte:#04x} at {at:#x}", self.show(trial, outcome))
-            }
-            _ => self.show(trial, outcome),
-        };
-        let describe =
-            |side: &Observation| with_byte(&side.outcome, disputed.map(|at| (at, byte_after(trial, side, at))));
-        let oracle = match &trial.oracle.end {
-            End::Returned(bits) => Some(Outcome::Returned(self.values(bits))),
-            End::Trapped(code) => Some(Outcome::Trap(*code)),
-            End::Endless => Some(Outcome::Timeout),
-            _ => None,
-        };
-        let oracle_byte = disputed.and_then(|at| Some((at, trial.expected_byte(at)?)));
-        Mismatch {
-            call: format!("{}({})", self.function.name, show_bits(&trial.input.args, &self.function.signature.params)),
-            line: trial.line.map(|line| line.line),
-            expected: trial.line.map(|line| match &line.expected {
-                Expected::Equal(values) => {
-                    format!("== {}", show_bits(&bits_of(values), &self.function.signature.returns))
-                }
-                expected => expected.to_string(),
-            }),
-            interpreter: oracle.map(|outcome| with_byte(&outcome, oracle_byte)),
-            stock: stock.map(describe),
-            shiftfold: describe(ours),
-            trial: index,
-        }
-    }
 }
 
-fn bits_of(values: &[DataValue]) -> Vec<u128> {
+pub(super) fn bits_of(values: &[DataValue]) -> Vec<u128> {
     values.iter().map(to_bits).collect()
 }
 
@@ -198,15 +163,20 @@ fn crashed(side: &Observation) -> bool {
 
 /// Whether the call crashed, or ran on though it was not meant to.
 fn broke(trial: &Trial, side: &Observation) -> bool {
-    crashed(side) || (side.outcome == Outcome::Timeout && trial.oracle.end != End::Endless)
+    crashed(side) || (side.outcome == Outcome::Timeout && trial.oracle.end != End::Endless && !trial.may_never_end())
 }
 
-/// Whether correct code may touch memory that the interpreter did not: after the point where it gave
-/// up, or through a `can_move` load that is hoisted above its branch.
-fn may_fault_unseen(function: &Function, end: &End) -> bool {
+/// What a run line would have to know, and we have made up.
+fn made_up(trial: &Trial, side: &Observation) -> Option<String> {
+    let has_symbols = trial.oracle.heap.touched.range(SYMBOLS).any(|(_, byte)| byte.is_input);
+    let callee = side.calls.first().map(|call| format!("{}, which is not defined", call.callee));
+    callee.or_else(|| has_symbols.then(|| "the data of a symbol".into()))
+}
+
+/// Whether correct code may touch memory that the interpreter did not, by a `can_move` load above its branch.
+fn may_hoist_a_fault(function: &Function) -> bool {
     let mut insts = instructions(function);
-    matches!(end, End::Unsupported(_))
-        || insts.any(|inst| function.dfg.insts[inst].memflags_data(&function.dfg).is_some_and(|flags| flags.can_move()))
+    insts.any(|inst| function.dfg.insts[inst].memflags_data(&function.dfg).is_some_and(|flags| flags.can_move()))
 }
 
 /// Why the interpreter has no answer.
@@ -218,14 +188,14 @@ fn silence(end: &End) -> String {
     }
 }
 
-fn byte_after(trial: &Trial, side: &Observation, address: u64) -> u8 {
+pub(super) fn byte_after(trial: &Trial, side: &Observation, address: u64) -> u8 {
     match side.stores.binary_search_by_key(&address, |&(at, _)| at) {
         Ok(index) => side.stores[index].1,
         Err(_) => trial.byte_before(address),
     }
 }
 
-fn first_wrong_byte(trial: &Trial, side: &Observation) -> Option<u64> {
+pub(super) fn first_wrong_byte(trial: &Trial, side: &Observation) -> Option<u64> {
     let changed = trial.oracle.heap.touched.iter().filter(|(_, byte)| byte.after != Some(byte.before));
     let mut addresses = changed.map(|(&at, _)| at).chain(side.stores.iter().map(|&(at, _)| at));
     addresses.find(|&at| trial.expected_byte(at).is_some_and(|byte| byte != byte_after(trial, side, at)))

@@ -1,11 +1,12 @@
 //! A function before and after: compiled by stock Cranelift and by shiftfold, run, and judged
 //! against Cranelift's interpreter.
 
-mod guarded;
+mod builds;
 mod inputs;
 mod judge;
 mod listing;
 mod llvm;
+mod mismatch;
 mod replay;
 mod report;
 #[cfg(all(test, target_arch = "x86_64", target_os = "linux"))]
@@ -19,16 +20,18 @@ use std::time::Duration;
 
 use cranelift_codegen::ir::{Function, Inst};
 
+use self::builds::{Build, Builds};
 pub use self::llvm::{Costs, Llvm, LlvmSide};
 pub use self::replay::{Replay, show_bits};
 pub use self::report::{Comparison, Listing, Mismatch, Status, Timing, Verdict};
 pub use self::trials::{Record, Trials};
-use crate::{
-    ClifFile, CompileError, Compiled, Compiler, DEFAULT_TIMEOUT, Program, RuleSet, RunLine, Target, parallel_for_each,
-};
+use crate::{ClifFile, DEFAULT_TIMEOUT, Program, RULES, RuleSet, RunLine, Target, parallel_for_each};
 
 /// How many functions share one sandbox.
 const BATCH: usize = 16;
+/// A function that reaches more than this many of its file calls stand-ins for them all, unless it has run lines.
+/// Otherwise the time for a file would grow with the square of its length.
+const MOST_CALLEES: usize = 32;
 
 /// How to compare. Start from the default and set fields.
 #[derive(Clone, Debug)]
@@ -55,7 +58,8 @@ impl Default for Options {
     }
 }
 
-/// Compares one function on generated inputs. It may call itself and Cranelift's libcalls.
+/// Compares one function on generated inputs. It may call itself and Cranelift's libcalls, and any other callee
+/// gets a stand-in.
 pub fn function(function: &Function, target: &Target, options: &Options) -> Comparison {
     let subject = Subject { functions: vec![function], runs: &[], file: "", line: 0 };
     compare_batch(&[subject], target, options, &|function| Builds::new(function, target, options)).remove(0)
@@ -75,7 +79,7 @@ pub fn files(files: &[(&ClifFile, Target)], options: &Options, mut deliver: impl
         &batches.collect::<Vec<_>>(),
         |(file, target, indexes)| {
             let _alone = options.time.then(|| quiet.lock());
-            let subjects: Vec<_> = indexes.clone().map(|index| Subject::in_file(file, index)).collect();
+            let subjects: Vec<_> = indexes.clone().map(|index| Subject::in_file(file, index, options)).collect();
             compare_batch(&subjects, target, options, &|function| Builds::new(function, target, options))
         },
         |comparisons| comparisons.into_iter().for_each(&mut deliver),
@@ -95,36 +99,16 @@ struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    fn in_file(file: &'a ClifFile, index: usize) -> Self {
+    fn in_file(file: &'a ClifFile, index: usize, options: &Options) -> Self {
         let function = &file.functions[index];
-        let functions = file.with_callees(index).into_iter().map(|function| &function.ir).collect();
+        let most = match () {
+            () if !function.runs.is_empty() => usize::MAX,
+            () if options.inputs == 0 || file.is_webassembly() => 0,
+            () => MOST_CALLEES,
+        };
+        let functions = file.with_few_callees(index, most).unwrap_or_else(|| vec![function]);
+        let functions = functions.into_iter().map(|function| &function.ir).collect();
         Subject { functions, runs: &function.runs, file: &file.name, line: function.line }
-    }
-}
-
-/// One function as each compiler built it.
-struct Builds {
-    stock: Result<Compiled, CompileError>,
-    ours: Result<Compiled, CompileError>,
-}
-
-impl Builds {
-    fn new(function: &Function, target: &Target, options: &Options) -> Self {
-        let ours = Compiler::Shiftfold(options.rules.clone()).compile(function, target);
-        Builds { stock: Compiler::Stock.compile(function, target), ours }
-    }
-
-    /// The verdict on a function that is not going to be run.
-    fn obstacle(&self, function: &Function, target: &Target) -> Option<Verdict> {
-        let signature = &function.signature;
-        let mut types = signature.params.iter().chain(&signature.returns).map(|param| param.value_type);
-        match &self.ours {
-            Err(CompileError::Invalid(_)) => Some(Verdict::of(Status::Invalid)),
-            Err(_) => Some(Verdict::of(Status::Failed)),
-            Ok(_) => (target.runnable().err())
-                .or_else(|| types.find(|ty| !(1..=16).contains(&ty.bytes())).map(|ty| format!("no {ty} can be passed")))
-                .map(Verdict::not_run),
-        }
     }
 }
 
@@ -151,20 +135,20 @@ fn compare_batch(
         if let Some(verdict) = builds_of(functions[0]).obstacle(functions[0], target) {
             return Err(Box::new(verdict));
         }
-        let link = |side: fn(&Builds) -> Option<&Compiled>| {
-            Program::link(functions.iter().map(|&function| (function, side(builds_of(function)))))
+        let trials = Trials::new(functions, target.platform(), runs, options.inputs, options.seed);
+        if trials.list.is_empty() {
+            return Err(Box::new(trials.judge(None, &Record(Vec::new()))));
+        }
+        let link = |side: fn(&Builds) -> &Build| {
+            Program::link(functions.iter().map(|&function| (function, side(builds_of(function)).to_run())))
         };
-        Ok(Runnable {
-            trials: Trials::new(functions, runs, options.inputs, options.seed),
-            stock: link(|builds| builds.stock.as_ref().ok()),
-            ours: link(|builds| builds.ours.as_ref().ok()),
-        })
+        Ok(Runnable { trials, stock: link(|builds| &builds.stock), ours: link(|builds| &builds.ours) })
     });
     let prepared: Vec<Result<Runnable, Box<Verdict>>> = prepared.collect();
     let jobs = prepared.iter().flatten().flat_map(|run| [(&run.trials, &run.stock), (&run.trials, &run.ours)]);
-    let records = Trials::run_all(&jobs.collect::<Vec<_>>(), options.timeout);
+    let mut records = Trials::run_all(&jobs.collect::<Vec<_>>(), options.timeout);
 
-    let mut records = records.chunks(2);
+    let mut records = records.chunks_mut(2);
     let comparisons = subjects.iter().zip(&prepared).map(|(subject, prepared)| {
         let builds = builds_of(subject.functions[0]);
         let (mut verdict, mut timing) = (Verdict::of(Status::NotRun), None);
@@ -172,12 +156,17 @@ fn compare_batch(
             Err(obstacle) => verdict.clone_from(obstacle),
             Ok(Runnable { trials, stock, ours }) => {
                 let records = records.next().expect("each runnable function has two records");
+                for (side, program) in [stock, ours].into_iter().enumerate() {
+                    if trials.wants_more_time(&records[side], &records[1 - side]) {
+                        records[side] = trials.run_patiently(program, options.timeout);
+                    }
+                }
                 verdict = trials.judge(Some(&records[0]), &records[1]);
-                if builds.stock.is_err() && verdict.inputs > 0 {
+                if builds.stock.shown.is_err() && verdict.inputs > 0 {
                     verdict.status = verdict.status.max(Status::StockFailed);
                 }
-                if options.time && matches!(verdict.status, Status::Agree | Status::TwoWay) {
-                    timing = trials.time([stock, ours], options.timeout);
+                if options.time && target.is_x86_64() && matches!(verdict.status, Status::Agree | Status::TwoWay) {
+                    timing = trials.time([stock, ours], &records[1], options.timeout);
                 }
             }
         }
@@ -191,8 +180,15 @@ fn compare_batch(
     comparisons
 }
 
-fn report(subject: &Subject, target: &Target, builds: &Builds, verdict: Verdict, timing: Option<Timing>) -> Comparison {
-    let (stock, ours) = (builds.stock.as_ref(), builds.ours.as_ref());
+fn report(
+    subject: &Subject,
+    target: &Target,
+    builds: &Builds,
+    verdict: Verdict,
+    timed: Option<(Timing, String)>,
+) -> Comparison {
+    let (stock, ours) = (builds.stock.shown.as_ref(), builds.ours.shown.as_ref());
+    let (timing, timed_input) = timed.unzip();
     Comparison {
         name: subject.functions[0].name.to_string(),
         file: subject.file.to_owned(),
@@ -203,9 +199,11 @@ fn report(subject: &Subject, target: &Target, builds: &Builds, verdict: Verdict,
         stock_error: stock.err().map(ToString::to_string),
         shiftfold_error: ours.err().map(ToString::to_string),
         changed: stock.ok().map(|compiled| &compiled.bytes) != ours.ok().map(|compiled| &compiled.bytes),
-        rules: ours.map(Compiled::rule_names).unwrap_or_default(),
+        rules: builds.rules.iter().map(|&index| RULES[index].name).collect(),
+        notes: if verdict.inputs > 0 { builds.notes.clone() } else { Vec::new() },
         verdict,
         timing,
+        timed_input,
         llvm: None,
     }
 }

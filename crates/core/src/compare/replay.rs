@@ -24,14 +24,15 @@ impl Trials<'_> {
     pub fn replay(&self, mismatch: &Mismatch) -> Option<Replay> {
         let trial = &self.list[mismatch.trial];
         let End::Returned(results) = &trial.oracle.end else { return None };
+        let from_bytes = if trial.input.contents.platform.big_endian { u64::from_be_bytes } else { u64::from_le_bytes };
         let word = |start: u64| {
             let before = std::array::from_fn(|index| trial.byte_before(start + index as u64));
             let after = std::array::from_fn(|index| trial.expected_byte(start + index as u64).unwrap_or(0));
-            (start, (u64::from_le_bytes(before), u64::from_le_bytes(after)))
+            (start, (from_bytes(before), from_bytes(after)))
         };
         Some(Replay {
             args: trial.input.args.clone(),
-            pointers: trial.input.pointers.clone(),
+            pointers: trial.input.pointer_params().collect(),
             results: results.clone(),
             words: trial.oracle.heap.touched.keys().map(|address| word(address & !7)).collect(),
         })

@@ -12,7 +12,7 @@ pub struct Comparison {
     pub name: String,
     /// The file that it is in. Empty for a function that was built in memory.
     pub file: String,
-    /// The line on which it starts, or 0.
+    /// The line on which it starts, or 0 if it is not from text.
     pub line: usize,
     /// The target, as on a `target` line.
     pub target: String,
@@ -33,6 +33,10 @@ pub struct Comparison {
     pub verdict: Verdict,
     /// Its speed, if that was asked for and both sides return.
     pub timing: Option<Timing>,
+    /// The call that was timed, and what it reads.
+    pub timed_input: Option<String>,
+    /// How the code that ran differs from the code that is shown.
+    pub notes: Vec<&'static str>,
     /// What LLVM made of it, if that was asked for.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,7 +92,7 @@ impl Verdict {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
-    /// No call could be judged. This is not a pass.
+    /// No call that could be judged ran to its end. This is not a pass.
     NotRun,
     /// The two sides agree, and the interpreter has no answer.
     TwoWay,
@@ -158,14 +162,14 @@ pub struct Mismatch {
 #[derive(Clone, Copy, Debug, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Timing {
-    /// The median time of a call to stock's code, in nanoseconds.
+    /// The time of a call to stock's code, in nanoseconds.
     pub stock_ns: f64,
-    /// The median time of a call to shiftfold's code, in nanoseconds.
+    /// The time of a call to shiftfold's code, in nanoseconds.
     pub shiftfold_ns: f64,
-    /// The median of stock's time over shiftfold's. Above 1, shiftfold is faster.
+    /// Stock's time over shiftfold's. Above 1, shiftfold is faster.
     pub ratio: f64,
-    /// The lower quartile of that ratio.
+    /// The low end of a range that the ratio of a second run should fall in.
     pub ratio_low: f64,
-    /// Its upper quartile.
+    /// Its high end.
     pub ratio_high: f64,
 }

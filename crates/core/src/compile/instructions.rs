@@ -64,7 +64,8 @@ impl Compiled {
     /// The name that `instruction` refers to.
     pub(crate) fn reloc_in(&self, instruction: &Instruction) -> Option<String> {
         let relocs = self.code.buffer.relocs();
-        let reloc = relocs.iter().find(|reloc| instruction.bytes.contains(&(reloc.offset as usize)))?;
+        let first = relocs.partition_point(|reloc| (reloc.offset as usize) < instruction.bytes.start);
+        let reloc = relocs.get(first).filter(|reloc| instruction.bytes.contains(&(reloc.offset as usize)))?;
         Some(reloc.target.display(Some(&self.optimized.params)))
     }
 }

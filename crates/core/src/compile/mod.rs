@@ -115,31 +115,48 @@ impl Compiler {
         Ok(Compiled::new(output, target))
     }
 
+    /// Compiles to machine code. Also gives the rules that matched, even if it then fails.
+    pub(crate) fn attempt(&self, function: &Function, target: &Target) -> (Result<Compiled, CompileError>, Vec<usize>) {
+        let (output, rules) = self.run_and_trace(function, target, Goal::Code);
+        (output.map(|output| Compiled::new(output, target)), rules)
+    }
+
     fn run(&self, function: &Function, target: &Target, goal: Goal) -> Result<Output, CompileError> {
-        let result = catch_panic(|| match self {
-            Self::Stock => run_stock(function, target, goal),
-            Self::Shiftfold(rules) => run_ours(function, target, goal, rules),
-        });
-        result
+        self.run_and_trace(function, target, goal).0
+    }
+
+    fn run_and_trace(
+        &self,
+        function: &Function,
+        target: &Target,
+        goal: Goal,
+    ) -> (Result<Output, CompileError>, Vec<usize>) {
+        let (result, rules) = match self {
+            Self::Stock => (catch_panic(|| run_stock(function, target, goal)), Vec::new()),
+            Self::Shiftfold(set) => with_rules(&set.disabled, || catch_panic(|| run_ours(function, target, goal))),
+        };
+        let result = result
             .unwrap_or_else(|message| Err(CompileError::Panic(message)))
+            .map(|(function, code)| (Optimized { function, rules: rules.clone() }, code))
             // Blame the input before the compiler.
-            .map_err(|error| verify(function, target.stock_isa()).err().unwrap_or(error))
+            .map_err(|error| verify(function, target.stock_isa()).err().unwrap_or(error));
+        (result, rules)
     }
 }
 
-fn run_stock(function: &Function, target: &Target, goal: Goal) -> Result<Output, CompileError> {
+type Passed = Result<(Function, Option<CompiledCode>), CompileError>;
+
+fn run_stock(function: &Function, target: &Target, goal: Goal) -> Passed {
     let (function, stencil) = run_passes!(cranelift_codegen, function.clone(), target.stock_isa(), goal)?;
     let code = stencil.map(|stencil| stencil.apply_params(&function.params));
-    Ok((Optimized { function, rules: Vec::new() }, code))
+    Ok((function, code))
 }
 
-fn run_ours(function: &Function, target: &Target, goal: Goal, rule_set: &RuleSet) -> Result<Output, CompileError> {
-    let (result, rules) =
-        with_rules(&rule_set.disabled, || run_passes!(shiftfold, bridge::to_ours(function), target.our_isa(), goal));
-    let (function, stencil) = result?;
+fn run_ours(function: &Function, target: &Target, goal: Goal) -> Passed {
+    let (function, stencil) = run_passes!(shiftfold, bridge::to_ours(function), target.our_isa(), goal)?;
     let function = bridge::to_stock(&function);
     let code = stencil.map(|stencil| bridge::code_to_stock(&stencil, &function));
-    Ok((Optimized { function, rules }, code))
+    Ok((function, code))
 }
 
 /// Checks that `function` is valid CLIF.
@@ -173,6 +190,11 @@ impl Compiled {
     /// Relocations, traps and block offsets, in stock's types whichever compiler made them.
     pub fn code(&self) -> &CompiledCode {
         &self.code
+    }
+
+    /// Whether it refers to anything by name.
+    pub(crate) fn needs_linking(&self) -> bool {
+        !self.code.buffer.relocs().is_empty()
     }
 
     /// Capstone's listing, as Cranelift's filetests show it.

@@ -19,6 +19,8 @@ pub enum Outcome {
     Timeout,
     /// It could not be called, or needs something that is not there.
     NotRun(String),
+    /// This machine lacks what the call needs, or is known to get it wrong.
+    Skipped(String),
 }
 
 impl PartialEq for Outcome {
@@ -26,7 +28,9 @@ impl PartialEq for Outcome {
         match (self, other) {
             (Self::Returned(a), Self::Returned(b)) => same_bits(a, b),
             (Self::Trap(a), Self::Trap(b)) => a == b,
-            (Self::Crash(a), Self::Crash(b)) | (Self::NotRun(a), Self::NotRun(b)) => a == b,
+            (Self::Crash(a), Self::Crash(b))
+            | (Self::NotRun(a), Self::NotRun(b))
+            | (Self::Skipped(a), Self::Skipped(b)) => a == b,
             (Self::Timeout, Self::Timeout) => true,
             _ => false,
         }
@@ -42,7 +46,7 @@ impl fmt::Display for Outcome {
             Self::Trap(code) => write!(f, "trapped with {code}"),
             Self::Crash(cause) => write!(f, "crashed: {cause}"),
             Self::Timeout => f.write_str("timed out"),
-            Self::NotRun(cause) => write!(f, "could not be run: {cause}"),
+            Self::NotRun(cause) | Self::Skipped(cause) => write!(f, "could not be run: {cause}"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Stands in for `native` on hosts where generated code cannot be run.
+//! Stands in for `linux` on hosts where generated code cannot be run.
 
 use std::time::Duration;
 
@@ -8,10 +8,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Outcome;
-use crate::compile::Compiled;
+use super::scene::{Observation, Scene};
 use crate::panic::catch_panic;
+use crate::{Compiled, Target};
 
-pub(crate) const SUPPORTED: bool = false;
+const REASON: &str = "running code needs x86-64 Linux";
+
+pub(crate) fn can_run(_: &Target) -> Result<(), String> {
+    Err(REASON.into())
+}
 
 /// Functions that this host cannot call.
 pub struct Program(());
@@ -21,38 +26,41 @@ impl Program {
     pub fn link<'a>(_: impl IntoIterator<Item = (&'a Function, Option<&'a Compiled>)>) -> Self {
         Self(())
     }
+
+    pub(crate) fn prepare(_: &[&Program]) {}
 }
 
-/// Answers every call with [`Outcome::NotRun`].
+/// Answers every call with [`Outcome::Skipped`].
 pub struct Sandbox(());
 
 impl Sandbox {
-    /// Gives [`Outcome::NotRun`].
+    /// Gives [`Outcome::Skipped`].
     pub fn call(&mut self, _: &Program, _: usize, _: &[DataValue], _: u64) -> Outcome {
-        Outcome::NotRun("running code needs x86-64 Linux".into())
+        Outcome::Skipped(REASON.into())
     }
 
-    /// Gives [`Outcome::NotRun`].
-    pub fn time(
+    pub(crate) fn observe(
         &mut self,
-        program: &Program,
-        function: usize,
-        args: &[DataValue],
+        _: &Program,
+        _: &[DataValue],
         _: u64,
-    ) -> Result<Duration, Outcome> {
-        Err(self.call(program, function, args, 0))
+        _: &Scene,
+        _: Option<Duration>,
+    ) -> Observation {
+        Outcome::Skipped(REASON.into()).into()
     }
 
-    pub(crate) fn call_briefly(
+    pub(crate) fn with_stopwatch<T>(
         &mut self,
-        program: &Program,
-        function: usize,
-        args: &[DataValue],
-        junk: u64,
-        _: Duration,
-    ) -> Outcome {
-        self.call(program, function, args, junk)
+        _: &[DataValue],
+        _: &Scene,
+        _: &[(u64, u64)],
+        _: impl FnOnce(&mut dyn FnMut(&Program, u64) -> Option<Duration>) -> Option<T>,
+    ) -> Option<T> {
+        None
     }
+
+    pub(crate) fn leave_room(&mut self, _: u64) {}
 
     pub(crate) fn with_time_limit<T>(&mut self, work: impl FnOnce() -> T) -> T {
         work()

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::check::{Check, Verdict};
 use super::expectation::Edit;
+use crate::interrupt::uninterrupted;
 use crate::{ClifFile, InputError};
 
 /// Makes the edits that `checks` call for, if any.
@@ -33,7 +34,7 @@ pub(super) fn write(file: &ClifFile, checks: &[Check]) -> Result<(), InputError>
     text += &file.text[copied..];
 
     let path = file.path.as_deref().ok_or_else(|| io::Error::other("it is not a file"));
-    path.and_then(|path| replace(path, &file.text, &text))
+    path.and_then(|path| uninterrupted(|| replace(path, &file.text, &text)))
         .map_err(|error| InputError::new(&file.name, None, format!("cannot bless: {error}")))
 }
 

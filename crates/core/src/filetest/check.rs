@@ -25,6 +25,8 @@ pub(super) enum Verdict {
     Printed(String),
     Blessed(Vec<Edit>),
     Skip(String),
+    /// How the code that ran differs from what the file asks for. It counts as no check.
+    Note(&'static str),
     Fail(Fault),
     Excused(Fault),
 }
@@ -91,6 +93,7 @@ fn judge(function: &Function, run: &RunLine, outcome: &Outcome, timeout: Duratio
         }
         (Outcome::Returned(results), expected) if expected.accepts(results) => Verdict::Pass,
         (Outcome::Timeout, _) => fail(&format_args!("timed out after {timeout:?}")),
+        (Outcome::Skipped(reason), _) => Verdict::Skip(reason.clone()),
         (Outcome::NotRun(_), _) => fail(outcome),
         (_, expected) => fail(&format_args!("{outcome}, expected {expected}")),
     }

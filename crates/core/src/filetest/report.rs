@@ -1,6 +1,6 @@
 //! What one filetest came to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -25,6 +25,8 @@ pub struct Report {
     pub excused: Vec<Finding>,
     /// The results of `; print` lines.
     pub printed: Vec<Finding>,
+    /// How the code that ran differs from what the file asks for.
+    pub notes: BTreeSet<&'static str>,
 }
 
 /// A message about one check.
@@ -52,6 +54,7 @@ impl Report {
                 Verdict::Pass => report.passed += 1,
                 Verdict::Blessed(_) => report.blessed += 1,
                 Verdict::Printed(text) => report.printed.push(finding(text)),
+                Verdict::Note(note) => _ = report.notes.insert(note),
                 Verdict::Skip(reason) => *report.skipped.entry(reason).or_default() += 1,
                 Verdict::Fail(fault) => report.failed.push(finding(fault.to_string())),
                 Verdict::Excused(fault) => report.excused.push(finding(fault.to_string())),

@@ -3,7 +3,7 @@
 use super::Subject;
 use super::check::{Check, Fault, Verdict};
 use crate::execute::JUNK;
-use crate::{ClifFunction, Compiled, Outcome, Program, Target, sandbox};
+use crate::{ClifFunction, Compiled, Loadable, Outcome, Program, Target, sandbox};
 
 pub(super) fn test(subject: &Subject) -> Vec<Check> {
     let mut checks = Vec::new();
@@ -23,14 +23,18 @@ pub(super) fn test(subject: &Subject) -> Vec<Check> {
 
 fn run_on(subject: &Subject, target: (usize, &Target)) -> Vec<Check> {
     let Subject { file, options, .. } = subject;
-    let compiled = subject.for_each_function(|function| options.compiler.compile(&function.ir, target.1));
+    let compiled = subject.for_each_function(|function| {
+        let loadable = Loadable::new(&function.ir, target.1);
+        (loadable.compile(&options.compiler), loadable.changes)
+    });
     let mut checks = Vec::new();
-    for (function, result) in file.functions.iter().zip(&compiled) {
+    for (function, (result, changes)) in file.functions.iter().zip(&compiled) {
+        checks.extend(changes.iter().map(|change| Check::new(function, Some(target), Verdict::Note(change))));
         if let Err(error) = result {
             checks.push(Check::new(function, Some(target), Verdict::Fail(Fault::Compile(error.clone()))));
         }
     }
-    let code: Vec<_> = compiled.iter().map(|result| result.as_ref().ok()).collect();
+    let code: Vec<_> = compiled.iter().map(|(result, _)| result.as_ref().ok()).collect();
     checks.extend(execute(subject, target, &code));
     checks.sort_by_key(|check| check.line);
     checks
@@ -43,6 +47,9 @@ fn execute(subject: &Subject, target: (usize, &Target), code: &[Option<&Compiled
     let program = Program::link(functions.iter().map(|function| &function.ir).zip(code.iter().copied()));
     let jobs: Vec<usize> =
         (0..functions.len()).filter(|&i| code[i].is_some() && !functions[i].runs.is_empty()).collect();
+    if !jobs.is_empty() {
+        Program::prepare(&[&program]);
+    }
     let outcomes = sandbox(timeout, jobs.len(), |sandbox, job| {
         until_timeout(&functions[jobs[job]], |args| sandbox.call(&program, jobs[job], args, JUNK))
     });

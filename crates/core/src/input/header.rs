@@ -19,11 +19,23 @@ pub(super) struct Header {
     pub tests: Vec<TestLine>,
     /// Each `target` line's number and meaning. With no such line, a bare `x86_64`.
     pub targets: Vec<(Option<usize>, TargetSpec)>,
+    /// The `set` and `target` lines, as written.
+    written: Vec<String>,
 }
 
 impl Header {
     pub fn has_test(&self, kind: &str) -> bool {
         self.tests.iter().any(|test| test.kind == kind)
+    }
+
+    /// Whether `line` is one of its `set` and `target` lines again.
+    pub fn repeats(&self, line: &Line) -> bool {
+        self.written.iter().any(|own| own == line.code)
+    }
+
+    /// The type of an address, as CLIF spells it.
+    pub fn pointer_type(&self) -> &'static str {
+        if self.targets.iter().all(|(_, spec)| spec.has_32_bit_pointers()) { "i32" } else { "i64" }
     }
 
     pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Self, LineError> {
@@ -32,6 +44,7 @@ impl Header {
         let mut unused_set = None;
         for line in lines {
             let fail = |message: String| (line.number, message);
+            header.written.extend(matches!(line.keyword(), "set" | "target").then(|| line.code.to_owned()));
             let mut words = line.code.split_whitespace().map(str::to_owned);
             match words.next().as_deref() {
                 None if is_run_line(line.comment) && line.comment.contains('%') => {

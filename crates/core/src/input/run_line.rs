@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{AbiParam, Function, Signature, Type, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_reader::{Comparison, RunCommand, parse_run_command};
 
+use super::lines::is_separator;
 use super::{Line, LineError};
 use crate::execute::{same_bits, show_values};
 use crate::panic::catch_panic;
@@ -66,13 +67,25 @@ fn strip_semicolons(comment: &str) -> &str {
 
 /// Tells `; run: …` and `; run` from prose that starts with the word.
 pub(crate) fn is_run_line(comment: &str) -> bool {
-    let command = strip_semicolons(comment).split([':', ';']).next();
-    matches!(command.map(str::trim_end), Some("run" | "print"))
+    command_in(comment).is_some()
+}
+
+/// The command as the reader spells it. With a capital letter or no colon, it is one only if a call follows.
+fn command_in(comment: &str) -> Option<String> {
+    let text = strip_semicolons(comment);
+    if matches!(text.split([':', ';']).next().map(str::trim_end), Some("run" | "print")) {
+        return Some(text.into());
+    }
+    let (word, rest) = text.split_at(text.find(is_separator)?);
+    let (word, call) = (word.to_ascii_lowercase(), rest.trim_start_matches([':', ' ', '\t']));
+    let is_call =
+        call.strip_prefix('%').is_some_and(|name| name.trim_start_matches(|c| !is_separator(c)).starts_with('('));
+    (matches!(&*word, "run" | "print") && is_call).then(|| format!("{word}: {call}"))
 }
 
 impl RunLine {
     pub(super) fn parse(line: &Line, function: &Function) -> Result<Self, LineError> {
-        let text = strip_semicolons(line.comment);
+        let text = &command_in(line.comment).unwrap_or_default();
         let command = read_command(text, &function.signature).map_err(|cause| {
             let hint = format!("a run line calls the function above it, {}{}", function.name, function.signature);
             (line.number, format!("bad run line: {cause}\nhint: {hint}"))

@@ -16,8 +16,6 @@ pub(super) fn compute(opcode: Opcode, ty: Type, arg: impl Fn(usize) -> u128) -> 
         // It traps on `MIN % -1`, which is 0.
         Opcode::Srem if int(1) == 0 => Some(Err(TrapCode::INTEGER_DIVISION_BY_ZERO)),
         Opcode::Srem => one(int(0).wrapping_rem(int(1)) as u128),
-        // It gives a scalar where a scalar is cast to a vector.
-        Opcode::Bitcast => one(arg(0)),
         Opcode::AvgRound => {
             let pairs = lanes(arg(0), ty).zip(lanes(arg(1), ty));
             one(join_lanes(pairs.map(|(a, b)| (a | b) - ((a ^ b) >> 1)), ty))

@@ -19,9 +19,12 @@ pub(super) struct CycleFinder {
     copy: Option<Snapshot>,
 }
 
+/// How many calls are waiting for a result, and how many stand-ins have been called. Each of those gives new results.
+type Calls = (usize, usize);
+
 struct Snapshot {
     block: Block,
-    depth: usize,
+    calls: Calls,
     values: Vec<Option<DataValue>>,
     pinned: Option<DataValue>,
     heap: BTreeMap<u64, Byte>,
@@ -29,10 +32,9 @@ struct Snapshot {
 }
 
 impl CycleFinder {
-    /// Notes a jump to `block`, `depth` calls deep. If it closes a cycle, the bytes that change on the way round
-    /// become open.
-    pub fn closes_at(&mut self, block: Block, depth: usize, machine: &mut Machine) -> bool {
-        if self.copy.as_ref().is_some_and(|copy| (copy.block, copy.depth) == (block, depth) && copy.matches(machine)) {
+    /// Notes a jump to `block`. If it closes a cycle, the bytes that change on the way round become open.
+    pub fn closes_at(&mut self, block: Block, calls: Calls, machine: &mut Machine) -> bool {
+        if self.copy.as_ref().is_some_and(|copy| (copy.block, copy.calls) == (block, calls) && copy.matches(machine)) {
             machine.heap.get_mut().open_changed_bytes();
             return true;
         }
@@ -42,7 +44,7 @@ impl CycleFinder {
             machine.heap.get_mut().changed.clear();
             self.copy = Some(Snapshot {
                 block,
-                depth,
+                calls,
                 values: machine.current_frame_mut().entries_mut().to_vec(),
                 pinned: machine.pinned.clone(),
                 heap: machine.heap.get_mut().touched.clone(),
@@ -54,7 +56,7 @@ impl CycleFinder {
 
     /// Notes that the frame `depth` calls deep is gone.
     pub fn leave(&mut self, depth: usize) {
-        self.copy.take_if(|copy| copy.depth == depth);
+        self.copy.take_if(|copy| copy.calls.0 == depth);
     }
 }
 

@@ -8,59 +8,14 @@ use std::ops::Range;
 use cranelift_codegen::ir::{AliasRegion, MemFlagsData};
 
 use super::End;
+use super::contents::Contents;
+use crate::execute::addresses::{ARENA, PAGE};
+use crate::execute::scene::weigh_change;
 
-/// The unit in which memory is mapped and guarded.
-pub(crate) const PAGE: u64 = 4096;
-/// The room around one pointer: a scaled 32-bit index fits on either side.
-pub(crate) const REGION: u64 = 1 << 38;
-const REGIONS: u64 = 16;
-const ARENA: Range<u64> = 0x2000_0000_0000..0x2000_0000_0000 + REGIONS * REGION;
-
-/// The middle of a region of the heap.
-pub(crate) fn pointer_into(region: usize) -> u64 {
-    ARENA.start + region as u64 % REGIONS * REGION + REGION / 2
-}
-
-/// What memory holds before a run.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Contents {
-    pub seed: u64,
-    /// Every aligned word is a small number, so that it can serve as an index or a length.
-    pub small: bool,
-    /// How far the contents are moved, to follow pointers that were moved as far.
-    pub shift: u64,
-    /// A page that faults.
-    pub hole: Option<u64>,
-}
-
-impl Contents {
-    fn word(&self, index: u64) -> u64 {
-        let mut hash = (index ^ self.seed).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        hash = (hash ^ hash >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        hash = (hash ^ hash >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        hash ^= hash >> 31;
-        match hash >> 20 & 15 {
-            _ if self.small => hash & 0x3f,
-            0 => 0,
-            1 => u64::MAX,
-            _ => hash,
-        }
-    }
-
-    pub fn byte(&self, address: u64) -> u8 {
-        let at = address.wrapping_sub(self.shift);
-        (self.word(at / 8) >> (at % 8 * 8)) as u8
-    }
-
-    pub fn page(&self, address: u64) -> [u8; PAGE as usize] {
-        let at = address.wrapping_sub(self.shift);
-        let mut words = [[0; 8]; PAGE as usize / 8 + 1];
-        for (index, word) in (at / 8..).zip(&mut words) {
-            *word = self.word(index).to_le_bytes();
-        }
-        *words.as_flattened()[(at % 8) as usize..].first_chunk().expect("there is a word to spare")
-    }
-}
+/// The addresses that a process may be given.
+pub(crate) const USER_SPACE: Range<u64> = 1 << 16..(1 << 47) - PAGE;
+/// The room on either side of an address that is a constant: a 32-bit index fits.
+const AROUND_CONSTANT: u64 = 1 << 33;
 
 /// A byte that a run has touched.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,9 +23,12 @@ pub(crate) struct Byte {
     pub before: u8,
     /// `None` where CLIF leaves the value open.
     pub after: Option<u8>,
-    written: bool,
+    pub written: bool,
+    /// The run read `before`.
+    pub is_input: bool,
     promised_readonly: bool,
-    alias_region: Option<AliasRegion>,
+    /// That of the instructions that touched it, if any has.
+    alias_region: Option<Option<AliasRegion>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,30 +39,42 @@ pub(crate) struct Heap {
     pub missed: bool,
     /// The addresses at which a store has changed the value, since this was last cleared.
     pub(super) changed: Vec<u64>,
+    /// Constants that are addresses. Memory exists around them too.
+    constants: Vec<u64>,
+    digest: u64,
+    open_bytes: usize,
 }
 
 impl Heap {
-    pub fn new(contents: Contents) -> Self {
-        Heap { contents, ..Heap::default() }
+    pub fn new(contents: Contents, constants: Vec<u64>) -> Self {
+        Heap { contents, constants, ..Heap::default() }
     }
 
-    /// Makes `value` the initial contents of a word that nothing has touched yet.
-    pub(super) fn plant(&mut self, address: u64, value: u64, flags: MemFlagsData) {
-        if self.holds(address, 8) && self.touched.range(address..address + 8).next().is_none() {
-            for (at, byte) in (address..).zip(value.to_le_bytes()) {
-                self.touched.insert(at, Byte::new(byte, flags));
-            }
-        }
+    /// The pages that were touched, in order.
+    pub fn pages(&self) -> Vec<u64> {
+        let from = |start: u64| self.touched.range(start..).next().map(|(at, _)| at & !(PAGE - 1));
+        std::iter::successors(from(0), |page| from(page + PAGE)).collect()
     }
 
-    pub(super) fn load(&mut self, address: u64, size: u32, flags: MemFlagsData) -> Result<u128, End> {
-        self.check(address, size, flags)?;
+    /// Whether the word at `address` exists, and nothing has touched it.
+    pub(super) fn is_fresh(&self, address: u64) -> bool {
+        self.holds(address, 8) && self.touched.range(address..address + 8).next().is_none()
+    }
+
+    /// Makes `value` the initial contents of a fresh word.
+    pub(super) fn plant(&mut self, address: u64, value: u64) {
+        self.touched.extend((address..).zip(self.contents.bytes_of(value).map(Byte::new)));
+    }
+
+    pub(super) fn load(&mut self, address: u64, size: u32, flags: MemFlagsData, atomic: bool) -> Result<u128, End> {
+        self.check(address, size, flags, atomic)?;
         let mut bytes = [0; 16];
         for (at, slot) in (address..).zip(&mut bytes[..size as usize]) {
-            let byte = self.touch(at, flags);
+            let byte = self.touch(at);
+            byte.is_input |= !byte.written;
             byte.promised_readonly |= flags.readonly();
-            byte.keeps_promises(flags)?;
-            *slot = byte.after.ok_or(super::READS_NAN)?;
+            byte.keep_promises(flags)?;
+            *slot = byte.after.ok_or(super::READS_OPEN_BITS)?;
         }
         Ok(u128::from_le_bytes(bytes))
     }
@@ -116,81 +86,114 @@ impl Heap {
         size: u32,
         (bits, open): (u128, u128),
         flags: MemFlagsData,
+        atomic: bool,
     ) -> Result<(), End> {
-        let outcome = self.check(address, size, flags);
+        let outcome = self.check(address, size, flags, atomic);
         for index in 0..size {
             let at = address.wrapping_add(index.into());
             if self.holds(at, 1) {
                 // A store that traps may be split in two, and so may write the part that exists.
                 let settled = outcome.is_ok() && (open >> (8 * index)) as u8 == 0;
-                let byte = self.touch(at, flags);
-                let after = settled.then_some((bits >> (8 * index)) as u8);
-                let changes = std::mem::replace(&mut byte.after, after) != after;
-                byte.written = true;
-                byte.keeps_promises(flags)?;
-                self.changed.extend(changes.then_some(at));
+                self.set(at, settled.then_some((bits >> (8 * index)) as u8)).keep_promises(flags)?;
             }
         }
         outcome
     }
 
+    /// A callee reads a byte. It is bound by no alias region.
+    pub(super) fn read(&mut self, address: u64) -> Result<Option<u8>, End> {
+        self.check(address, 1, MemFlagsData::trusted(), false)?;
+        let byte = self.touch(address);
+        byte.is_input |= !byte.written;
+        Ok(byte.after)
+    }
+
+    pub(super) fn write(&mut self, address: u64, value: Option<u8>) -> Result<(), End> {
+        self.check(address, 1, MemFlagsData::trusted(), false)?;
+        if self.set(address, value).promised_readonly { Err(WRITES_READONLY) } else { Ok(()) }
+    }
+
+    /// See [`Sighting::heap`](crate::execute::scene::Sighting::heap).
+    pub(super) fn digest(&self) -> Option<u64> {
+        (self.open_bytes == 0).then_some(self.digest)
+    }
+
     pub(super) fn open_changed_bytes(&mut self) {
-        for at in self.changed.drain(..) {
-            self.touched.entry(at).and_modify(|byte| byte.after = None);
+        for at in std::mem::take(&mut self.changed) {
+            self.set(at, None);
         }
     }
 
-    fn holds(&self, address: u64, size: u64) -> bool {
-        let exists = |at: u64| ARENA.contains(&at) && self.contents.hole != Some(at & !(PAGE - 1));
+    pub(super) fn holds(&self, address: u64, size: u64) -> bool {
+        let exists = |at: u64| self.is_ours(at) && self.contents.hole != Some(at & !(PAGE - 1));
         exists(address) && exists(address + size - 1)
     }
 
-    fn check(&mut self, address: u64, size: u32, flags: MemFlagsData) -> Result<(), End> {
+    fn is_ours(&self, address: u64) -> bool {
+        let is_near = |constant: &u64| constant.abs_diff(address) < AROUND_CONSTANT;
+        ARENA.contains(&address) || (USER_SPACE.contains(&address) && self.constants.iter().any(is_near))
+    }
+
+    fn check(&mut self, address: u64, size: u32, flags: MemFlagsData, atomic: bool) -> Result<(), End> {
         let size = u64::from(size);
-        if flags.aligned() && !address.is_multiple_of(size) {
-            return Err(End::Undefined("an `aligned` access is misaligned"));
+        let exists = self.holds(address, size);
+        self.missed |= !exists;
+        // Most CPUs fault on such an atomic access. x86-64 locks the bus, which a virtual machine may hold up for seconds.
+        if (flags.aligned() || atomic) && !address.is_multiple_of(size) {
+            return Err(End::Undefined("an `aligned` or atomic access is misaligned"));
         }
-        if self.holds(address, size) {
+        if exists {
             return Ok(());
         }
-        self.missed = true;
-        // The first page and the kernel's half fault in every process. Anything else may be mapped.
+        // The first page faults in every process, and so does what is past 48 bits. AArch64 ignores the top byte.
         let last = address.wrapping_add(size - 1);
-        let faults = |at: u64| ARENA.contains(&at) || !(PAGE..1 << 57).contains(&at);
-        let Some(code) = flags.trap_code().filter(|_| faults(address) && faults(last)) else {
+        let faults = |at: u64| ARENA.contains(&at) || !(PAGE..1 << 48).contains(&(at << 8 >> 8));
+        let traps = self.contents.platform.catches_faults && faults(address) && faults(last);
+        let Some(code) = flags.trap_code().filter(|_| traps) else {
             return Err(End::Undefined("an access misses the memory that it was given"));
         };
         // The part before the fault must exist, or an access that is too narrow would trap too.
         for at in [address, last] {
             if self.holds(at, 1) {
-                self.touch(at, flags);
+                self.touch(at);
             }
         }
         Err(End::Trapped(code))
     }
 
-    fn touch(&mut self, address: u64, flags: MemFlagsData) -> &mut Byte {
+    fn touch(&mut self, address: u64) -> &mut Byte {
         let contents = &self.contents;
-        self.touched.entry(address).or_insert_with(|| Byte::new(contents.byte(address), flags))
+        self.touched.entry(address).or_insert_with(|| Byte::new(contents.byte(address)))
+    }
+
+    fn set(&mut self, address: u64, new: Option<u8>) -> &mut Byte {
+        let contents = &self.contents;
+        let byte = self.touched.entry(address).or_insert_with(|| Byte::new(contents.byte(address)));
+        let old = std::mem::replace(&mut byte.after, new);
+        byte.written = true;
+        if old != new {
+            let change = weigh_change(address, old.unwrap_or(0), new.unwrap_or(0));
+            self.digest = self.digest.wrapping_add(change);
+            self.open_bytes = self.open_bytes + usize::from(new.is_none()) - usize::from(old.is_none());
+            self.changed.push(address);
+        }
+        byte
     }
 }
 
+const WRITES_READONLY: End = End::Undefined("`readonly` memory is written");
+
 impl Byte {
-    fn new(value: u8, flags: MemFlagsData) -> Self {
-        Byte {
-            before: value,
-            after: Some(value),
-            written: false,
-            promised_readonly: false,
-            alias_region: flags.alias_region(),
-        }
+    fn new(before: u8) -> Self {
+        let after = Some(before);
+        Byte { before, after, written: false, is_input: false, promised_readonly: false, alias_region: None }
     }
 
     /// The optimizer relies on `readonly` and on alias regions, so a run that breaks them means nothing.
-    fn keeps_promises(&self, flags: MemFlagsData) -> Result<(), End> {
+    fn keep_promises(&mut self, flags: MemFlagsData) -> Result<(), End> {
         if self.written && self.promised_readonly {
-            Err(End::Undefined("`readonly` memory is written"))
-        } else if self.alias_region != flags.alias_region() {
+            Err(WRITES_READONLY)
+        } else if *self.alias_region.get_or_insert(flags.alias_region()) != flags.alias_region() {
             Err(End::Undefined("two alias regions overlap"))
         } else {
             Ok(())

@@ -15,11 +15,21 @@ const GAP: u64 = 46 * GRID;
 /// Where stacks lie. Whatever is added to a slot's address, each bit above its alignment differs between two of them.
 pub(super) const SKEWS: [u64; 3] = [0, 0x0555_5555_5555, 0x0aaa_aaaa_aaaa];
 
+/// Part of a slot that a stand-in was given a pointer to, and may have written.
+#[derive(Clone)]
+pub(super) struct Loan {
+    pub bytes: Range<u64>,
+    /// The call's place in the script.
+    pub call: usize,
+    pub arg: usize,
+}
+
 pub(super) struct Stack {
     /// The slots of each live frame.
     frames: Vec<Vec<Range<u64>>>,
     /// `None` where CLIF leaves the value open.
     pub bytes: HashMap<u64, Option<u8>>,
+    loans: Vec<Loan>,
     next: u64,
     skew: u64,
 }
@@ -27,7 +37,7 @@ pub(super) struct Stack {
 impl Stack {
     /// `skew` is one of [`SKEWS`].
     pub fn new(skew: u64) -> Self {
-        Stack { frames: Vec::new(), bytes: HashMap::new(), next: WINDOW.start + skew, skew }
+        Stack { frames: Vec::new(), bytes: HashMap::new(), loans: Vec::new(), next: WINDOW.start + skew, skew }
     }
 
     pub fn contains(address: u64) -> bool {
@@ -47,6 +57,7 @@ impl Stack {
     pub fn pop(&mut self) {
         if let Some(first) = self.frames.pop().as_ref().and_then(|slots| slots.first()) {
             self.bytes.retain(|&address, _| address < first.start);
+            self.loans.retain(|loan| loan.bytes.start < first.start);
         }
     }
 
@@ -59,7 +70,7 @@ impl Stack {
         (0..size).try_fold(0, |bits, index| {
             let byte = self.bytes.get(&(address + u64::from(index)));
             let byte = byte.ok_or(End::Undefined("a stack slot is read before it is written"))?;
-            Ok(bits | u128::from(byte.ok_or(super::READS_NAN)?) << (8 * index))
+            Ok(bits | u128::from(byte.ok_or(super::READS_OPEN_BITS)?) << (8 * index))
         })
     }
 
@@ -70,6 +81,30 @@ impl Stack {
             self.bytes.insert(address + u64::from(index), byte);
         }
         Ok(())
+    }
+
+    /// `None` for a byte that is open, or was never written.
+    pub fn read(&self, address: u64) -> Result<Option<u8>, End> {
+        self.check(address, 1).map(|()| self.bytes.get(&address).copied().flatten())
+    }
+
+    pub fn write(&mut self, address: u64, byte: Option<u8>) -> Result<(), End> {
+        self.check(address, 1).map(|()| _ = self.bytes.insert(address, byte))
+    }
+
+    /// From `address` to the end of the live slot that it is in.
+    pub fn rest_of_slot(&self, address: u64) -> Option<Range<u64>> {
+        self.frames.iter().rev().flatten().find(|slot| slot.contains(&address)).map(|slot| address..slot.end)
+    }
+
+    pub fn lend(&mut self, loan: Loan) {
+        self.loans.retain(|earlier| earlier.bytes != loan.bytes);
+        self.loans.push(loan);
+    }
+
+    /// The last loan of the byte at `address`.
+    pub fn loan_at(&self, address: u64) -> Option<Loan> {
+        self.loans.iter().rev().find(|loan| loan.bytes.contains(&address)).cloned()
     }
 
     fn check(&self, address: u64, size: u32) -> Result<(), End> {

@@ -1,11 +1,9 @@
-//! The machine that the interpreter's `step` acts on.
+//! The machine that the interpreter's `step` acts on. Calls and symbols never reach `step`.
 
 use std::cell::{Cell, RefCell};
 
 use cranelift_codegen::data_value::DataValue;
-use cranelift_codegen::ir::{
-    Endianness, ExternalName, FuncRef, Function, GlobalValue, MemFlagsData, StackSlot, Type, UserFuncName,
-};
+use cranelift_codegen::ir::{Endianness, ExternalName, FuncRef, Function, GlobalValue, MemFlagsData, StackSlot, Type};
 use cranelift_interpreter::address::{Address, AddressRegion, AddressSize};
 use cranelift_interpreter::frame::Frame;
 use cranelift_interpreter::interpreter::LibCallHandler;
@@ -13,7 +11,7 @@ use cranelift_interpreter::state::{InterpreterFunctionRef, MemoryError, State};
 use cranelift_interpreter::step::CraneliftTrap;
 
 use super::End;
-use super::bits::{from_bits, to_bits};
+use super::bits::{from_bits, join_lanes, lanes, to_bits};
 use super::heap::Heap;
 use super::stack::Stack;
 
@@ -24,32 +22,30 @@ pub(super) struct Access {
     pub offset: i64,
     /// The stored bits that CLIF leaves open.
     pub open: u128,
-    /// What a load finds in memory that nothing has touched.
-    pub pointer: Option<u64>,
+    /// The type of a stored vector, whose value does not know its lanes.
+    pub lanes: Option<Type>,
+    pub atomic: bool,
 }
 
 pub(super) struct Machine<'a> {
-    functions: &'a [&'a Function],
     frames: Vec<Frame<'a>>,
     pub stack: Stack,
-    /// Moves every stack slot and function, to show whether a result depends on where they are.
-    skew: u64,
     pub pinned: Option<DataValue>,
     pub heap: RefCell<Heap>,
     pub access: Access,
+    native_order: Endianness,
     pub took_address: Cell<bool>,
     /// Why the last step must end the run. `State` has no way to return it.
     pub stop: Cell<Option<End>>,
 }
 
-impl<'a> Machine<'a> {
-    pub fn new(functions: &'a [&'a Function], heap: Heap, skew: u64) -> Self {
+impl Machine<'_> {
+    pub fn new(heap: Heap, skew: u64) -> Self {
         Machine {
-            functions,
             frames: Vec::new(),
             stack: Stack::new(skew),
-            skew,
             pinned: None,
+            native_order: if heap.contents.platform.big_endian { Endianness::Big } else { Endianness::Little },
             heap: RefCell::new(heap),
             access: Access::default(),
             took_address: Cell::new(false),
@@ -57,43 +53,26 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn load(&self, base: u64, size: u32, flags: MemFlagsData) -> Result<u128, End> {
+    pub fn load(&self, base: u64, ty: Type, flags: MemFlagsData) -> Result<u128, End> {
         let address = base.wrapping_add_signed(self.access.offset);
-        if Stack::contains(address) {
-            return self.stack.load(address, size);
+        let bits = match Stack::contains(address) {
+            true => self.stack.load(address, ty.bytes()),
+            false => self.heap.borrow_mut().load(address, ty.bytes(), flags, self.access.atomic),
+        };
+        Ok(self.in_memory_order(bits?, ty, flags))
+    }
+
+    /// Converts between a value and its bytes in memory, either way. The first lane is always first.
+    pub fn in_memory_order(&self, bits: u128, ty: Type, flags: MemFlagsData) -> u128 {
+        match flags.endianness(self.native_order) {
+            Endianness::Little => bits,
+            Endianness::Big => join_lanes(lanes(bits, ty).map(|lane| lane.swap_bytes() >> (128 - ty.lane_bits())), ty),
         }
-        let mut heap = self.heap.borrow_mut();
-        if let Some(pointer) = self.access.pointer {
-            heap.plant(address, pointer, flags);
-        }
-        heap.load(address, size, flags)
     }
 
     fn halt(&self, end: End) -> MemoryError {
         self.stop.set(Some(end));
         MemoryError::InvalidAddress(DataValue::I64(0))
-    }
-
-    fn index_of(&self, name: &ExternalName) -> Option<usize> {
-        let names = self.get_current_function().params.user_named_funcs();
-        self.functions.iter().position(|function| match (name, &function.name) {
-            (ExternalName::TestCase(called), UserFuncName::Testcase(name)) => called == name,
-            (ExternalName::User(called), UserFuncName::User(name)) => names.get(*called) == Some(name),
-            _ => false,
-        })
-    }
-
-    fn first_function_address(&self) -> u64 {
-        self.skew % (1 << 32)
-    }
-
-    /// Converts between a value and its bytes in memory, either way.
-    fn in_memory_order(&self, bits: u128, ty: Type, flags: MemFlagsData) -> Result<u128, MemoryError> {
-        match flags.endianness(Endianness::Little) {
-            Endianness::Little => Ok(bits),
-            Endianness::Big if ty.is_vector() => Err(self.halt(End::Unsupported("big-endian vectors".into()))),
-            Endianness::Big => Ok(bits.swap_bytes() >> (128 - ty.bits())),
-        }
     }
 }
 
@@ -102,17 +81,8 @@ fn raw(address: Address) -> Result<u64, MemoryError> {
 }
 
 impl<'a> State<'a> for Machine<'a> {
-    fn get_function(&self, func_ref: FuncRef) -> Option<&'a Function> {
-        let name = &self.get_current_function().dfg.ext_funcs[func_ref].name;
-        Some(self.functions[self.index_of(name)?])
-    }
-
     fn get_current_function(&self) -> &'a Function {
         self.current_frame().function()
-    }
-
-    fn get_libcall_handler(&self) -> LibCallHandler {
-        |_, _| Err(CraneliftTrap::UnreachableCodeReached)
     }
 
     fn push_frame(&mut self, function: &'a Function) {
@@ -141,43 +111,19 @@ impl<'a> State<'a> for Machine<'a> {
     }
 
     fn checked_load(&self, address: Address, ty: Type, flags: MemFlagsData) -> Result<DataValue, MemoryError> {
-        let bits = self.load(raw(address)?, ty.bytes(), flags).map_err(|end| self.halt(end))?;
-        Ok(from_bits(self.in_memory_order(bits, ty, flags)?, ty))
+        Ok(from_bits(self.load(raw(address)?, ty, flags).map_err(|end| self.halt(end))?, ty))
     }
 
     fn checked_store(&mut self, address: Address, value: DataValue, flags: MemFlagsData) -> Result<(), MemoryError> {
         let address = raw(address)?.wrapping_add_signed(self.access.offset);
         let ty = value.ty();
-        let data = (self.in_memory_order(to_bits(&value), ty, flags)?, self.access.open);
+        let data = (self.in_memory_order(to_bits(&value), self.access.lanes.unwrap_or(ty), flags), self.access.open);
         let stored = if Stack::contains(address) {
             self.stack.store(address, ty.bytes(), data)
         } else {
-            self.heap.get_mut().store(address, ty.bytes(), data, flags)
+            self.heap.get_mut().store(address, ty.bytes(), data, flags, self.access.atomic)
         };
         stored.map_err(|end| self.halt(end))
-    }
-
-    fn function_address(&self, size: AddressSize, name: &ExternalName) -> Result<Address, MemoryError> {
-        self.took_address.set(true);
-        let Some(index) = self.index_of(name) else {
-            return Err(self.halt(End::Unsupported("the address of an outside function".into())));
-        };
-        let offset = self.first_function_address() + index as u64;
-        Address::from_parts(size, AddressRegion::Function, 0, offset)
-    }
-
-    fn get_function_from_address(&self, address: Address) -> Option<InterpreterFunctionRef<'a>> {
-        let index = address.offset.wrapping_sub(self.first_function_address());
-        let function = self.functions.get(index as usize);
-        let function = function.filter(|_| address.region == AddressRegion::Function && address.entry == 0);
-        if function.is_none() {
-            self.halt(End::Undefined("it calls through a pointer that is no function"));
-        }
-        function.map(|&function| function.into())
-    }
-
-    fn resolve_global_value(&self, _: GlobalValue) -> Result<DataValue, MemoryError> {
-        Err(self.halt(super::DEPENDS_ON_ADDRESS))
     }
 
     fn get_pinned_reg(&self) -> DataValue {
@@ -189,5 +135,25 @@ impl<'a> State<'a> for Machine<'a> {
 
     fn set_pinned_reg(&mut self, value: DataValue) {
         self.pinned = Some(value);
+    }
+
+    fn get_function(&self, _: FuncRef) -> Option<&'a Function> {
+        None
+    }
+
+    fn get_function_from_address(&self, _: Address) -> Option<InterpreterFunctionRef<'a>> {
+        None
+    }
+
+    fn get_libcall_handler(&self) -> LibCallHandler {
+        |_, _| Err(CraneliftTrap::UnreachableCodeReached)
+    }
+
+    fn function_address(&self, _: AddressSize, _: &ExternalName) -> Result<Address, MemoryError> {
+        Err(self.halt(super::DEPENDS_ON_ADDRESS))
+    }
+
+    fn resolve_global_value(&self, _: GlobalValue) -> Result<DataValue, MemoryError> {
+        Err(self.halt(super::DEPENDS_ON_ADDRESS))
     }
 }

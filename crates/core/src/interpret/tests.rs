@@ -3,13 +3,14 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use super::bits::{join_lanes, lanes, ones, signed};
-use super::heap::{Contents, PAGE, pointer_into};
+use super::contents::Contents;
 use super::{Call, End, Run, interpret};
+use crate::execute::addresses::{PAGE, pointer_into};
 
 fn run_over(contents: Contents, text: &str, args: &[u128]) -> Run {
     let functions = cranelift_reader::parse_functions(text).unwrap();
     let functions: Vec<_> = functions.iter().collect();
-    interpret(&Call { functions: &functions, args, contents, loaded_pointers: &[], fuel: 10_000 })
+    interpret(&Call { functions: &functions, args, contents, pointers: &Default::default(), fuel: 10_000 })
 }
 
 fn end(text: &str, args: &[u128]) -> End {
@@ -121,7 +122,7 @@ fn a_misaligned_atomic_has_no_outcome() {
         let text = format!("function %f(i64, i32) {{\nblock0(v0: i64, v1: i32):\n{access}\nreturn\n}}");
         let at = |offset: u64| end(&text, &[(pointer_into(0) + offset).into(), 1]);
         assert!(matches!(at(4), End::Returned(_)), "{access}");
-        assert_eq!(at(2), End::Undefined("an atomic access is misaligned"), "{access}");
+        assert_eq!(at(2), End::Undefined("an `aligned` or atomic access is misaligned"), "{access}");
     }
 }
 
@@ -158,7 +159,7 @@ fn the_bits_of_a_computed_nan_are_not_judged() {
             return v2
         }";
     assert_eq!(end(text, &[4f32.to_bits().into()]), returned(2f32.to_bits().into()));
-    assert_eq!(end(text, &[(-4f32).to_bits().into()]), super::READS_NAN);
+    assert_eq!(end(text, &[(-4f32).to_bits().into()]), super::READS_OPEN_BITS);
 }
 
 #[test]

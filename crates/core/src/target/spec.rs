@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use cranelift_codegen as stock;
 use shiftfold::settings::{Configurable, SetError, SettingKind};
-use target_lexicon::{Architecture, Triple};
+use target_lexicon::{Architecture, PointerWidth, Triple};
 
-use super::{Isas, Target, TargetOptions, host};
+use super::{Isas, Setting, Target, TargetOptions, host, releases};
 
 /// Stands for the host's features and tuning wherever a preset may.
 const NATIVE: &str = "native";
@@ -17,6 +17,9 @@ const LISTING_SETTINGS: [&str; 2] = ["machine_code_cfg_info=true", "unwind_info=
 
 const USER_SETTINGS: [&str; 3] =
     ["opt_level=speed", "enable_llvm_abi_extensions=true", "enable_multi_ret_implicit_sret=true"];
+
+/// A dump's values for these would hide invalid CLIF, and part of each listing.
+const OUR_CHOICE: [&str; 2] = ["enable_verifier", "machine_code_cfg_info"];
 
 /// What fills the gaps that a file leaves.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +45,8 @@ pub(crate) struct TargetSpec {
 impl TargetSpec {
     pub fn new(mut words: impl Iterator<Item = String>, settings: Vec<String>) -> Result<Self, String> {
         let name = words.next().ok_or("expected a target, such as x86_64")?;
-        Ok(Self { triple: name.parse().map_err(|_| unknown_target(&name))?, name, flags: words.collect(), settings })
+        let flags = words.map(|word| releases::respell(&word).to_owned()).collect();
+        Ok(Self { triple: name.parse().map_err(|_| unknown_target(&name))?, name, flags, settings })
     }
 
     pub fn x86_64(settings: Vec<String>) -> Self {
@@ -54,7 +58,13 @@ impl TargetSpec {
     }
 
     pub fn resolve(&self, defaults: Defaults, options: &TargetOptions) -> Result<Target, String> {
-        let mut spec = self.clone();
+        let mut spec = match &options.target {
+            Some(words) => Self::new(words.0.iter().cloned(), self.settings.clone())?,
+            None => self.clone(),
+        };
+        if defaults == Defaults::User {
+            spec.settings.retain(|setting| !OUR_CHOICE.contains(&name(setting)));
+        }
         if defaults != Defaults::Cranelift {
             let is_set = |default: &str| self.settings.iter().any(|s| name(s) == name(default));
             let unset = USER_SETTINGS.into_iter().filter(|default| !is_set(default));
@@ -71,7 +81,20 @@ impl TargetSpec {
                 spec.flags.push(NATIVE.into());
             }
         }
+        for setting in &options.settings {
+            match setting {
+                Setting::Shared(word) => {
+                    spec.settings.retain(|earlier| name(earlier) != name(word));
+                    spec.settings.push(word.clone());
+                }
+                Setting::Flag(word) => spec.flags.push(word.clone()),
+            }
+        }
         spec.build()
+    }
+
+    pub fn has_32_bit_pointers(&self) -> bool {
+        self.triple.pointer_width() == Ok(PointerWidth::U32)
     }
 
     fn is_x86_64(&self) -> bool {
@@ -83,7 +106,7 @@ impl TargetSpec {
         let mut our_settings = shiftfold::settings::builder();
         let mut stock_settings = stock::settings::builder();
         let own_settings = self.settings.iter().map(String::as_str);
-        for word in LISTING_SETTINGS.into_iter().chain(own_settings) {
+        for word in LISTING_SETTINGS.into_iter().chain(own_settings).map(releases::respell) {
             apply(word, &mut our_settings)?;
             apply_to_stock(word, &mut stock_settings);
         }
@@ -129,7 +152,7 @@ fn name(setting: &str) -> &str {
 
 /// Checks one word of a `set` line.
 pub(crate) fn check_setting(word: &str) -> Result<(), String> {
-    apply(word, &mut shiftfold::settings::builder())
+    apply(releases::respell(word), &mut shiftfold::settings::builder())
 }
 
 fn apply(word: &str, builder: &mut dyn Configurable) -> Result<(), String> {
@@ -137,10 +160,12 @@ fn apply(word: &str, builder: &mut dyn Configurable) -> Result<(), String> {
         Some((name, value)) => builder.set(name, value),
         None => builder.enable(word),
     };
-    result.map_err(|error| match error {
-        SetError::BadName(name) => format!("unknown setting `{name}`"),
-        SetError::BadType => format!("`{word}` needs a value, as in NAME=VALUE"),
-        SetError::BadValue(expected) => format!("bad value in `{word}`: expected {expected}"),
+    result.or_else(|error| match error {
+        SetError::BadName(name) => {
+            releases::do_without(word).unwrap_or_else(|| Err(format!("unknown setting `{name}`")))
+        }
+        SetError::BadType => Err(format!("`{word}` needs a value, as in NAME=VALUE")),
+        SetError::BadValue(expected) => Err(format!("bad value in `{word}`: expected {expected}")),
     })
 }
 

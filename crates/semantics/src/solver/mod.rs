@@ -13,6 +13,7 @@ pub use config::SolverConfig;
 pub(crate) use process::Theory;
 #[cfg(test)]
 pub(crate) use process::UNSETTLED;
+pub use process::end_with_parent;
 use process::{Failure, Process};
 use split::Case;
 

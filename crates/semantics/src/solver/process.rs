@@ -40,9 +40,22 @@ pub(super) enum Failure {
     Broken(String),
 }
 
+/// Has Linux kill the process of `command` when the thread that starts it ends, however that comes about.
+pub fn end_with_parent(command: &mut Command) -> &mut Command {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes one system call, on plain integers.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    command
+}
+
 impl Process {
     pub(super) fn start(config: &SolverConfig) -> Result<Self, SolverError> {
-        let mut child = Command::new(&config.program)
+        let mut child = end_with_parent(&mut Command::new(&config.program))
             .args(config.dialect.arguments())
             // z3 frees its memory at each `reset`. Given back to the kernel, it costs more than most queries.
             .env("GLIBC_TUNABLES", "glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33554432")

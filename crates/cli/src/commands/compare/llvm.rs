@@ -11,7 +11,7 @@ pub struct Totals {
     /// Those that all three compile. The rest of the figures are about them.
     functions: usize,
     left_out: usize,
-    cost: Costs,
+    pub cost: Costs,
     /// How many cost less with shiftfold than with LLVM.
     ahead: usize,
     behind: usize,

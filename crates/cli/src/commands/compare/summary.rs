@@ -6,27 +6,33 @@ use serde::Serialize;
 use shiftfold_core::compare::{Comparison, Llvm, Status};
 
 use super::llvm::Totals;
+use super::ranking::{Ranking, place};
 use super::text::style_of;
-use crate::output::{BAD, count, outln};
+use crate::output::{BAD, WARN, count, outln};
 
 /// The most failures to name again at the end.
 const RECAPPED: usize = 20;
 
 #[derive(Default, Serialize)]
 pub struct Summary {
-    functions: usize,
-    changed: usize,
+    pub functions: usize,
+    pub changed: usize,
     /// Over the functions that both sides compile.
-    stock: Size,
-    shiftfold: Size,
+    pub stock: Size,
+    pub shiftfold: Size,
     /// How many functions have more instructions than with stock.
-    longer: usize,
+    pub longer: usize,
     rules: BTreeSet<&'static str>,
     pub statuses: BTreeMap<Status, usize>,
     /// The geometric mean of the ratios.
-    speed_ratio: Option<f64>,
+    pub speed_ratio: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    llvm: Option<Totals>,
+    pub llvm: Option<Totals>,
+    #[serde(flatten)]
+    pub ranking: Ranking,
+    /// In how many functions the code that ran differs in each way from the code that is shown.
+    #[serde(skip)]
+    changes: BTreeMap<&'static str, usize>,
     #[serde(skip)]
     timed: usize,
     #[serde(skip)]
@@ -34,9 +40,9 @@ pub struct Summary {
 }
 
 #[derive(Default, Serialize)]
-struct Size {
-    instructions: usize,
-    bytes: usize,
+pub struct Size {
+    pub instructions: usize,
+    pub bytes: usize,
 }
 
 impl Summary {
@@ -44,8 +50,11 @@ impl Summary {
         Summary { llvm: llvm.map(Totals::new), ..Summary::default() }
     }
 
-    pub fn add(&mut self, comparison: &Comparison) {
-        let status = comparison.verdict.status;
+    /// Gives the comparison's number.
+    pub fn add(&mut self, comparison: &Comparison) -> usize {
+        let (status, number) = (comparison.verdict.status, self.functions);
+        self.ranking.add(number, comparison);
+        comparison.notes.iter().for_each(|note| *self.changes.entry(note).or_default() += 1);
         self.functions += 1;
         self.changed += usize::from(comparison.changed);
         self.rules.extend(&comparison.rules);
@@ -64,12 +73,17 @@ impl Summary {
             self.speed_ratio = Some(mean * (timing.ratio / mean).powf(1.0 / self.timed as f64));
         }
         if status.is_failure() && self.failures.len() < RECAPPED {
-            self.failures
-                .push(format!("{BAD}{status}{BAD:#}: {}:{} {}", comparison.file, comparison.line, comparison.name));
+            let place = place(&comparison.file, comparison.line);
+            self.failures.push(format!("{BAD}{status}{BAD:#}: {place} {}", comparison.name));
         }
+        number
     }
 
-    pub fn print(&self) {
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.changes.iter().map(|(change, &functions)| format!("{} {change}", count(functions, "function")))
+    }
+
+    pub fn print(&self, notes: &[String]) {
         let (functions, rules) = (count(self.functions, "function"), count(self.rules.len(), "rule"));
         outln!("\n{functions}: {} changed, {} longer, {rules} fired", self.changed, self.longer);
         let instructions = change(self.stock.instructions, self.shiftfold.instructions);
@@ -78,6 +92,7 @@ impl Summary {
         if let Some(ratio) = self.speed_ratio {
             outln!("speed {ratio:.2}x, the geometric mean over {}", count(self.timed, "function"));
         }
+        notes.iter().for_each(|note| outln!("{WARN}note:{WARN:#} {note}"));
         self.failures.iter().for_each(|failure| outln!("{failure}"));
 
         let mut statuses: Vec<_> = self.statuses.iter().collect();

@@ -53,14 +53,16 @@ impl Printer {
 
         let (status, style) = (verdict.status, style_of(verdict.status));
         if shows_code {
-            outln!("{BOLD}{name}{BOLD:#} {DIM}(line {}){DIM:#}", comparison.line);
+            let line =
+                if comparison.line > 0 { format!(" {DIM}(line {}){DIM:#}", comparison.line) } else { String::new() };
+            outln!("{BOLD}{name}{BOLD:#}{line}");
             out!("{}", self.code(comparison));
         } else {
             let line = format!("{name}: {status}, {}", sizes(comparison));
             let line = wrap(&line, self.width).join("\n");
             outln!("{}", line.replacen(&format!(" {status},"), &format!(" {style}{status}{style:#},"), 1));
         }
-        if shows_code && !comparison.rules.is_empty() {
+        if (shows_code || status.is_failure()) && !comparison.rules.is_empty() {
             self.note(BOLD, "rules", &comparison.rules.join(", "));
         }
         if let Some(cost) = cost {
@@ -69,19 +71,21 @@ impl Printer {
         if let Some(error) = comparison.llvm.as_ref().and_then(|llvm| llvm.error.as_ref()) {
             self.note(WARN, "LLVM", error);
         }
-        let errors = match (&comparison.stock_error, &comparison.shiftfold_error) {
-            (Some(stock), Some(ours)) if stock == ours => [Some(("both sides", ours)), None],
-            (stock, ours) => [stock.as_ref().map(|it| ("stock", it)), ours.as_ref().map(|it| ("shiftfold", it))],
-        };
-        errors.into_iter().flatten().for_each(|(side, error)| self.note(style, side, error));
+        compile_errors(comparison).for_each(|(side, error)| self.note(style, side, error));
         if let Some(finding) = finding(verdict).filter(|_| shows_code || status != Status::Agree) {
             self.note(style, &status.to_string(), &finding);
         }
         verdict.mismatch.iter().for_each(|mismatch| self.mismatch(mismatch));
-        match &comparison.timing {
-            Some(timing) => self.note(BOLD, "time", &speed(timing)),
+        match comparison.timing.as_ref().zip(comparison.timed_input.as_ref()) {
+            Some((timing, input)) => {
+                self.note(BOLD, "time", &speed(timing));
+                self.note(BOLD, "timed", input);
+            }
             None if self.timed && matches!(status, Status::Agree | Status::TwoWay) => {
-                self.note(WARN, "time", "not measured: no input returns when it is repeated");
+                let is_native = comparison.target.starts_with("x86_64");
+                let why =
+                    if is_native { "no input returns when it is repeated" } else { "only this CPU's code is timed" };
+                self.note(WARN, "time", &format!("not measured: {why}"));
             }
             None => {}
         }
@@ -111,18 +115,47 @@ impl Printer {
     }
 
     fn mismatch(&self, mismatch: &Mismatch) {
-        let call = mismatch.line.map_or("call".into(), |line| format!("line {line}"));
-        let rows = [
-            (call.as_str(), Some(&mismatch.call)),
-            ("expected", mismatch.expected.as_ref()),
-            ("interpreter", mismatch.interpreter.as_ref()),
-            ("stock", mismatch.stock.as_ref()),
-            ("shiftfold", Some(&mismatch.shiftfold)),
-        ];
-        for (label, text) in rows.into_iter().filter_map(|(label, text)| Some((label, text?))) {
+        for (label, text) in parties(mismatch) {
             outln!("{}", wrap(&format!("    {label:12} {text}"), self.width).join("\n"));
         }
     }
+}
+
+/// All that is said of a function beside its code, as labels and sentences.
+pub fn findings(comparison: &Comparison) -> Vec<(String, String)> {
+    let Comparison { verdict, rules, llvm, .. } = comparison;
+    let mut facts = Vec::from_iter(finding(verdict).map(|text| (verdict.status.to_string(), text)));
+    facts.extend(verdict.mismatch.iter().flat_map(parties));
+    facts.extend(compile_errors(comparison).map(|(side, error)| (side.into(), error.clone())));
+    let others = [
+        ("rules", Some(rules.join(", ")).filter(|_| !rules.is_empty())),
+        ("cost", llvm.as_ref().and_then(|llvm| llvm.cost).map(show_costs)),
+        ("LLVM", llvm.as_ref().and_then(|llvm| llvm.error.clone())),
+        ("time", comparison.timing.as_ref().map(speed)),
+        ("timed", comparison.timed_input.clone()),
+    ];
+    facts.extend(others.into_iter().filter_map(|(label, text)| Some((label.into(), text?))));
+    facts
+}
+
+fn compile_errors(comparison: &Comparison) -> impl Iterator<Item = (&'static str, &String)> {
+    let errors = match (&comparison.stock_error, &comparison.shiftfold_error) {
+        (Some(stock), Some(ours)) if stock == ours => [Some(("both sides", ours)), None],
+        (stock, ours) => [stock.as_ref().map(|it| ("stock", it)), ours.as_ref().map(|it| ("shiftfold", it))],
+    };
+    errors.into_iter().flatten()
+}
+
+/// The call, and what each party did.
+fn parties(mismatch: &Mismatch) -> impl Iterator<Item = (String, String)> {
+    let rows = [
+        (mismatch.line.map_or("call".into(), |line| format!("line {line}")), Some(&mismatch.call)),
+        ("expected".into(), mismatch.expected.as_ref()),
+        ("interpreter".into(), mismatch.interpreter.as_ref()),
+        ("stock".into(), mismatch.stock.as_ref()),
+        ("shiftfold".into(), Some(&mismatch.shiftfold)),
+    ];
+    rows.into_iter().filter_map(|(label, text)| Some((label, text?.clone())))
 }
 
 pub fn style_of(status: Status) -> Style {
@@ -133,9 +166,10 @@ pub fn style_of(status: Status) -> Style {
     }
 }
 
-/// The body, without what only repeats it: the signature, aliases, and comments on constants.
-fn clif_lines(listing: &Listing) -> Vec<String> {
+/// The body, without what only repeats it: the signature, aliases, source locations, and comments on constants.
+pub fn clif_lines(listing: &Listing) -> Vec<String> {
     let lines = listing.clif.lines().skip(1).map(|line| line.split(';').next().unwrap_or(line).trim());
+    let lines = lines.map(|line| line.split_once(' ').filter(|_| line.starts_with('@')).map_or(line, |it| it.1.trim()));
     let is_alias = |line: &str| line.split(' ').nth(1) == Some("->");
     let lines = lines.filter(|line| !line.is_empty() && *line != "}" && !is_alias(line));
     lines.map(|line| if line.starts_with("block") { line.to_owned() } else { format!("  {line}") }).collect()
@@ -187,5 +221,5 @@ fn finding(verdict: &Verdict) -> Option<String> {
 
 fn speed(timing: &Timing) -> String {
     let Timing { stock_ns, shiftfold_ns, ratio, ratio_low, ratio_high, .. } = timing;
-    format!("{ratio:.2}x (quartiles {ratio_low:.2} to {ratio_high:.2}), {stock_ns:.2} -> {shiftfold_ns:.2} ns a call")
+    format!("{ratio:.2}x ({ratio_low:.2} to {ratio_high:.2}), {stock_ns:.2} -> {shiftfold_ns:.2} ns a call")
 }

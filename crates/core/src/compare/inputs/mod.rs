@@ -1,24 +1,31 @@
 //! Generates the inputs of a function, and asks the interpreter what each should give.
 
+mod learn;
 mod pointers;
 mod recipe;
 mod values;
 
-use cranelift_codegen::ir::{Function, Inst};
+use std::sync::Arc;
+
+use cranelift_codegen::ir::Function;
 use rand::rngs::StdRng;
-use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
 
 use self::recipe::{Recipe, Role};
 use self::values::{Size, Values};
 use crate::execute::JUNK;
-use crate::interpret::heap::{Contents, PAGE, pointer_into};
+use crate::execute::addresses::PAGE;
+use crate::interpret::contents::{Contents, Pointer, Pointers, Source, Style};
 use crate::interpret::{Call, End, Run, interpret};
+use crate::target::Platform;
 
 /// The most instructions that the interpreter spends on one input.
 const FUEL: u64 = 30_000;
 /// What it may spend on an input on average. A function with long loops gets fewer inputs.
 const FUEL_AN_INPUT: u64 = 2_000;
+/// What mapping a page and comparing it costs, in interpreted instructions.
+const FUEL_A_PAGE: u64 = 40;
 /// How many inputs go to the machine code alone when the interpreter finishes none.
 const UNFINISHED_INPUTS: usize = 3;
 
@@ -28,19 +35,21 @@ pub(crate) struct Input {
     /// The bits above narrow arguments.
     pub junk: u64,
     pub contents: Contents,
-    /// Which arguments are pointers.
-    pub pointers: Vec<usize>,
-    loaded_pointers: Vec<(Inst, u64)>,
+    pointers: Arc<Pointers>,
 }
 
 impl Input {
-    pub fn given(args: Vec<u128>) -> Self {
-        Input { args, junk: JUNK, ..Input::default() }
+    pub fn given(args: Vec<u128>, platform: Platform) -> Self {
+        Input { args, junk: JUNK, contents: Contents { platform, ..Contents::default() }, ..Input::default() }
     }
 
-    pub fn interpret(&self, functions: &[&Function], fuel: u64) -> Run {
-        let Input { args, contents, loaded_pointers, .. } = self;
-        interpret(&Call { functions, args, contents: *contents, loaded_pointers, fuel })
+    pub fn call<'a>(&'a self, functions: &'a [&'a Function], fuel: u64) -> Call<'a> {
+        Call { functions, args: &self.args, contents: self.contents, pointers: &self.pointers, fuel }
+    }
+
+    /// The indexes of the arguments that are pointers.
+    pub fn pointer_params(&self) -> impl Iterator<Item = usize> {
+        (0..self.args.len()).filter(|&index| self.args[index] != 0 && self.pointers.contains_key(&Source::Param(index)))
     }
 
     /// Moves every pointer and the memory behind it, so that the byte now at `address` starts a page.
@@ -48,55 +57,71 @@ impl Input {
         let shift = address.next_multiple_of(PAGE) - address;
         let mut moved = self.clone();
         moved.contents.shift += shift;
-        self.pointers.iter().for_each(|&param| moved.args[param] += u128::from(shift));
-        moved.loaded_pointers.iter_mut().for_each(|(_, pointer)| *pointer += shift);
+        self.pointer_params()
+            .for_each(|param| moved.args[param] = (self.args[param] as u64).wrapping_add(shift).into());
         moved
     }
 }
 
 pub(crate) struct Generated {
     pub inputs: Vec<(Input, Run)>,
-    /// A few inputs on which the interpreter ran out of fuel, if it did so on all.
+    /// A few inputs on which the interpreter ran out of fuel, if none is known to return.
     pub unfinished: Vec<(Input, Run)>,
     /// Why the last input to be dropped was dropped.
     pub dropped: Option<&'static str>,
 }
 
 /// Makes up to `count` inputs for `functions[0]` whose outcome CLIF defines.
-pub(crate) fn generate(functions: &[&Function], count: usize, seed: u64) -> Generated {
+pub(crate) fn generate(functions: &[&Function], platform: Platform, count: usize, seed: u64) -> Generated {
+    let mut generated = Generated { inputs: Vec::new(), unfinished: Vec::new(), dropped: None };
+    if count == 0 {
+        return generated;
+    }
     let values = Values::new(functions[0], StdRng::seed_from_u64(seed));
-    let mut generator = Generator { functions, values, steps: 0 };
-    let recipe = generator.find_recipe();
+    let mut generator = Generator { functions, platform, values, steps: 0 };
+    let mut recipe = generator.find_recipe();
     let budget = generator.steps + FUEL * 4 + FUEL_AN_INPUT * count as u64;
 
-    let (mut inputs, mut unfinished, mut dropped) = (Vec::new(), Vec::new(), None);
-    let (mut faults, mut endless) = (0, 0);
+    let Generated { inputs, unfinished, dropped } = &mut generated;
+    let (mut faults, mut endless, mut traps, mut returns) = (0, 0, 0, 0);
     for attempt in 0..count.saturating_mul(4) {
         if inputs.len() == count || generator.steps > budget {
             break;
         }
-        let input = generator.draw(&recipe, attempt, attempt % 8 == 7);
+        let is_stray = attempt % 8 == 7;
+        let input = generator.draw(&recipe, attempt, is_stray);
         let run = generator.interpret(&input);
+        // A path that no earlier run took may have pointers of its own.
+        if !is_stray && (run.heap.missed || run.end == End::OutOfFuel) && generator.learn(&mut recipe, &input) {
+            continue;
+        }
         match run.end {
-            End::Undefined(why) => dropped = Some(why),
+            End::Undefined(why) => *dropped = Some(why),
             End::OutOfFuel => unfinished.push((input, run)),
             // A wild address shows that the access traps, and a few of them show it well enough.
             _ if run.heap.missed && faults > count / 8 => {}
             // Machine code takes long to show that it does not end.
             End::Endless if endless > count / 8 => {}
+            // Room is kept for an input that gets to the end.
+            End::Trapped(_) if returns == 0 && traps >= count.div_ceil(2) => {}
             _ => {
                 endless += usize::from(run.end == End::Endless);
                 faults += usize::from(run.heap.missed);
-                inputs.push(generator.move_to_guard(input, run, inputs.len()));
+                let (input, run) = generator.move_to_guard(input, run, inputs.len(), returns > 0);
+                traps += usize::from(matches!(run.end, End::Trapped(_)));
+                returns += usize::from(matches!(run.end, End::Returned(_) | End::Unsupported(_)));
+                generator.steps += FUEL_A_PAGE * run.heap.pages().len() as u64;
+                inputs.push((input, run));
             }
         }
     }
-    unfinished.truncate(if inputs.is_empty() && dropped.is_none() { UNFINISHED_INPUTS } else { 0 });
-    Generated { inputs, unfinished, dropped }
+    unfinished.truncate(if returns == 0 { UNFINISHED_INPUTS } else { 0 });
+    generated
 }
 
 struct Generator<'a> {
     functions: &'a [&'a Function],
+    platform: Platform,
     values: Values,
     /// The instructions interpreted so far.
     steps: u64,
@@ -106,43 +131,49 @@ impl Generator<'_> {
     /// Draws the input numbered `number`. With `stray`, one argument ignores the recipe, which may be wrong.
     fn draw(&mut self, recipe: &Recipe, number: usize, stray: bool) -> Input {
         let params = &self.functions[0].signature.params;
+        // Branches on state are taken only where that looks like a program's.
+        let is_tame = recipe.has_branches && number % 3 == 2;
+        let style =
+            if is_tame && number % 4 != 0 { Style::Sparse(self.values.some_constants()) } else { recipe.memory };
         let rng = &mut self.values.rng;
-        let contents = Contents { seed: rng.random(), small: recipe.small_memory, ..Contents::default() };
-        let mut input = Input { junk: rng.random(), contents, ..Input::default() };
-        let overlap = rng.random_ratio(1, 4);
-        let stray = (0..params.len()).choose(rng).filter(|_| stray);
-        let pointer = |rng: &mut StdRng, region: usize| {
-            let step = *[1, 8, 16, 16].choose(rng).expect("not empty");
-            pointer_into(if overlap { 0 } else { region }) + step * rng.random_range(0..4)
+        let contents = Contents {
+            seed: rng.random(),
+            style,
+            platform: self.platform,
+            overlap: rng.random_ratio(1, 4) && number != PROBE,
+            misaligned: rng.random_ratio(1, 3) && number != PROBE,
+            ..Contents::default()
         };
+        let mut input = Input { args: Vec::new(), junk: rng.random(), contents, pointers: recipe.pointers.clone() };
+        let stray = (0..params.len()).choose(rng).filter(|_| stray);
 
         for (index, (param, &role)) in params.iter().zip(&recipe.params).enumerate() {
-            let role = if stray == Some(index) { Role::Number(Size::Any) } else { role };
-            let arg = match role {
-                Role::Number(size) => self.values.argument(param.value_type, size, number),
-                Role::ScaledAddress(scale) => ((pointer(&mut self.values.rng, index) - 32) / scale).into(),
-                Role::Pointer => {
-                    input.pointers.push(index);
-                    pointer(&mut self.values.rng, index).into()
+            let (source, ty) = (Source::Param(index), param.value_type);
+            input.args.push(match (recipe.pointers.get(&source), role) {
+                _ if stray == Some(index) => self.values.argument(ty, Size::Any, number),
+                (Some(&kind), _) => contents.pointer(source, kind, 0).into(),
+                (_, Role::ScaledAddress(scale)) => ((contents.pointer(source, Pointer::Valid, 0) - 32) / scale).into(),
+                (_, Role::Number(_)) if is_tame && self.values.rng.random() => {
+                    self.values.argument(ty, Size::Tiny, number)
                 }
-            };
-            input.args.push(arg);
+                (_, Role::Number(size)) => self.values.argument(ty, size, number),
+            });
         }
-        for (index, &load) in recipe.pointer_loads.iter().enumerate() {
-            input.loaded_pointers.push((load, pointer(&mut self.values.rng, params.len() + index)));
+        if let Some(index) = stray.filter(|&index| recipe.pointers.contains_key(&Source::Param(index))) {
+            Arc::make_mut(&mut input.pointers).remove(&Source::Param(index));
         }
         input
     }
 
     fn interpret(&mut self, input: &Input) -> Run {
-        let run = input.interpret(self.functions, FUEL);
+        let run = interpret(&input.call(self.functions, FUEL));
         self.steps += run.steps;
         run
     }
 
-    /// Moves the data to the edge of a page, where an access that is too wide faults, or across the
-    /// edge of a missing page, where one that is too narrow fails to.
-    fn move_to_guard(&mut self, input: Input, run: Run, number: usize) -> (Input, Run) {
+    /// Moves the data to the edge of a page, where an access that is too wide faults, or, if it `may_trap`, across
+    /// the edge of a missing page, where one that is too narrow fails to.
+    fn move_to_guard(&mut self, input: Input, run: Run, number: usize, may_trap: bool) -> (Input, Run) {
         let touched = &run.heap.touched;
         let alone = |from: u64| touched.range(from..from + PAGE).next().is_none();
         let addresses = touched.keys().copied();
@@ -157,8 +188,13 @@ impl Generator<'_> {
             }),
         };
         match moved.map(|moved| (self.interpret(&moved), moved)) {
-            Some((run, moved)) if run.end.is_answer() => (moved, run),
+            Some((run, moved)) if matches!(run.end, End::Returned(_)) || (may_trap && run.end.is_answer()) => {
+                (moved, run)
+            }
             _ => (input, run),
         }
     }
 }
+
+/// The number of an input that is drawn only to find the recipe.
+const PROBE: usize = usize::MAX;

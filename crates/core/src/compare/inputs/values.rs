@@ -13,6 +13,8 @@ use crate::interpret::bits::{infinity, join_lanes, ones};
 /// How large an argument may be, if the function is to end and to stay inside its memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Size {
+    /// A flag, or one of a few cases.
+    Tiny,
     /// A length or a trip count.
     Small,
     /// An index of 32 bits, of either sign.
@@ -54,6 +56,7 @@ impl Values {
         }
         let lane = || match (infinity(ty), size) {
             (Some(infinity), _) => self.float(width, infinity),
+            (None, Size::Tiny) => self.rng.random_range(0..4),
             (None, Size::Small) if self.rng.random() => self.rng.random_range(0..=70),
             (None, Size::Small) => 1 << self.rng.random_range(0..=10.min(width - 2)),
             (None, Size::Index) => self.integer(32) as i32 as u128,
@@ -62,10 +65,15 @@ impl Values {
         join_lanes(std::iter::repeat_with(lane), ty)
     }
 
+    /// A few of the function's constants, for it to find in memory.
+    pub fn some_constants(&mut self) -> [u32; 4] {
+        [(); 4].map(|()| *self.constants.choose(&mut self.rng).unwrap_or(&0) as u32)
+    }
+
     /// An argument as large as `size` allows, to find out whether the function can take it.
     pub fn large(&mut self, ty: Type, size: Size) -> u128 {
         let bits = match size {
-            Size::Small => self.rng.random_range(32..128),
+            Size::Tiny | Size::Small => self.rng.random_range(32..128),
             Size::Index => self.rng.random::<i32>() as u128,
             Size::Any => self.rng.random(),
         };

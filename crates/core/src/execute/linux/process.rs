@@ -64,7 +64,7 @@ fn serve<T: Serialize>(
         Ok(guard) => guard,
         Err(error) => return send(Err(format!("cannot set up the sandbox: {error}"))),
     };
-    let mut sandbox = std::mem::ManuallyDrop::new(Sandbox { guard, crashed: false });
+    let mut sandbox = std::mem::ManuallyDrop::new(Sandbox::new(guard, timeout));
     for index in jobs {
         let result = catch_panic(|| job(&mut sandbox, index));
         let spent = sandbox.crashed || result.is_err();
@@ -92,9 +92,10 @@ impl Child {
         let pid = unsafe { libc::fork() };
         guard::check(pid)?;
         if pid == 0 {
-            // SAFETY: both calls take plain integers.
+            // SAFETY: both system calls take plain integers.
             unsafe {
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                crate::interrupt::forget();
                 let served = matches!(catch_panic(|| work(&sender)), Ok(Ok(())));
                 libc::_exit(i32::from(!served));
             }

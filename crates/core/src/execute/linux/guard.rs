@@ -4,24 +4,19 @@
 
 use std::arch::naked_asm;
 use std::ffi::c_void;
+use std::ops::ControlFlow;
 use std::os::fd::RawFd;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{io, mem, ptr};
 
-use super::mapping::Mapping;
-use super::trampoline::Slot;
+use super::machines::Stop;
+use super::mapping;
+use crate::execute::addresses::{BELOW_STACK, SIGNAL_STACK, STACK};
 
 /// An empty message, by which a child in a long call shows that its timer still works.
 pub(super) const HEARTBEAT: [u8; 4] = [0; 4];
-
-/// From low addresses to high: a gap, the stack, a gap, the signal handler's stack.
-/// The first gap is wide because a large frame is not probed unless the file asks for that.
-const GAP_BELOW: usize = 1 << 30;
-const STACK_TOP: usize = GAP_BELOW + (32 << 20);
-const SIGNAL_STACK: usize = STACK_TOP + (1 << 20);
-const RESERVED: usize = SIGNAL_STACK + (256 << 10);
 
 const FAULTS: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP];
 
@@ -31,6 +26,8 @@ pub(super) const TICK: i32 = libc::SIGPROF;
 const TICKS_ALLOWED: u32 = 20;
 /// That timer is as coarse as the scheduler's tick. For a brief call, one on the wall clock polls the CPU time.
 const ALARM: i32 = libc::SIGALRM;
+/// In the place of a signal, where the host ended the call.
+const HALTED: i32 = -1;
 
 /// The child's exit status is this plus the signal, when it gets one outside generated code.
 pub(super) const SIGNAL_STATUS: i32 = 128;
@@ -38,38 +35,33 @@ pub(super) const SIGNAL_STATUS: i32 = 128;
 /// The caller's stack pointer while generated code runs, and otherwise 0.
 static CALLER_SP: AtomicUsize = AtomicUsize::new(0);
 static WATCHING: AtomicBool = AtomicBool::new(false);
+static IN_HOST: AtomicBool = AtomicBool::new(false);
+static REDIRECT: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 static TICKS: AtomicU32 = AtomicU32::new(0);
 /// The CPU time, in nanoseconds, at which a brief call is stopped.
 static DEADLINE: AtomicU64 = AtomicU64::new(0);
 static PARENT: AtomicI32 = AtomicI32::new(-1);
 /// What stopped the last call. The signal is 0 if it returned.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
-static FAULT_PC: AtomicUsize = AtomicUsize::new(0);
-static FAULT_ADDRESS: AtomicUsize = AtomicUsize::new(0);
+static FAULT_PC: AtomicU64 = AtomicU64::new(0);
+static FAULT_ADDRESS: AtomicU64 = AtomicU64::new(0);
 
-pub(super) enum Stop {
-    Fault { signal: i32, pc: usize },
-    StackOverflow,
-    Timeout,
-}
+/// Says where code that has jumped to an address, and found no code, is to go on.
+type Redirect = fn(u64) -> Option<u64>;
 
-pub(super) struct Guard {
-    stacks: Mapping,
-}
+pub(super) struct Guard(());
 
 impl Guard {
     /// Takes over the process's fault signals and its profiling timer.
     pub fn install(timeout: Duration, parent: RawFd) -> io::Result<Self> {
-        let stacks = Mapping::reserve(RESERVED)?;
-        let writable = libc::PROT_READ | libc::PROT_WRITE;
-        stacks.protect(GAP_BELOW..STACK_TOP, writable)?;
-        stacks.protect(SIGNAL_STACK..RESERVED, writable)?;
+        mapping::map(STACK)?;
+        mapping::map(SIGNAL_STACK)?;
         PARENT.store(parent, SeqCst);
 
         let signal_stack = libc::stack_t {
-            ss_sp: (stacks.start + SIGNAL_STACK) as *mut c_void,
+            ss_sp: SIGNAL_STACK.start as *mut c_void,
             ss_flags: 0,
-            ss_size: RESERVED - SIGNAL_STACK,
+            ss_size: (SIGNAL_STACK.end - SIGNAL_STACK.start) as usize,
         };
         let tick = (timeout / TICKS_ALLOWED).max(Duration::from_millis(1));
         // SAFETY: the structures are valid, zero is a valid `sigaction`, and the child exits
@@ -85,33 +77,33 @@ impl Guard {
             }
         }
         set_timer(libc::ITIMER_PROF, tick)?;
-        Ok(Self { stacks })
+        Ok(Self(()))
     }
 
-    /// Runs `trampoline(callee, slots, calls)`.
+    /// Starts the time limit afresh.
+    pub fn restart_clock(&mut self) {
+        TICKS.store(0, SeqCst);
+    }
+
+    /// Runs `code(args…)`, for as long as the clock allows.
     ///
     /// # Safety
     ///
     /// The code may do anything to this process.
-    pub unsafe fn call(
-        &mut self,
-        trampoline: usize,
-        callee: usize,
-        slots: &mut [Slot],
-        calls: u64,
-    ) -> Result<(), Stop> {
-        TICKS.store(0, SeqCst);
+    pub unsafe fn call(&mut self, code: u64, [a, b, c, d]: [u64; 4], redirect: Redirect) -> Result<(), Stop> {
         SIGNAL.store(0, SeqCst);
-        let stack = self.stacks.start + STACK_TOP;
+        REDIRECT.store(redirect as *mut (), SeqCst);
         // SAFETY: the caller's promise.
-        unsafe { enter(callee, slots.as_mut_ptr(), calls, trampoline, stack) };
+        unsafe { enter(a, b, c, d, code, STACK.end) };
+        IN_HOST.store(false, SeqCst);
 
-        let offset = FAULT_ADDRESS.load(SeqCst).wrapping_sub(self.stacks.start);
+        let address = FAULT_ADDRESS.load(SeqCst);
         match SIGNAL.load(SeqCst) {
             0 => Ok(()),
+            HALTED => Err(Stop::Halted),
             TICK | ALARM => Err(Stop::Timeout),
-            libc::SIGSEGV if offset < GAP_BELOW => Err(Stop::StackOverflow),
-            signal => Err(Stop::Fault { signal, pc: FAULT_PC.load(SeqCst) }),
+            libc::SIGSEGV if BELOW_STACK.contains(&address) => Err(Stop::StackOverflow),
+            signal => Err(Stop::Fault { signal, pc: FAULT_PC.load(SeqCst), address }),
         }
     }
 
@@ -125,8 +117,27 @@ impl Guard {
     }
 }
 
+/// Runs Rust code that generated code has called. No timer stops it, since it may hold the allocator's lock. If it
+/// breaks, the whole call ends.
+pub(super) fn uninterrupted(work: impl FnOnce() -> ControlFlow<()>) {
+    IN_HOST.store(true, SeqCst);
+    if work().is_break() {
+        SIGNAL.store(HALTED, SeqCst);
+        // SAFETY: generated code is running, and the frames above it own nothing.
+        unsafe { leave() }
+    }
+    IN_HOST.store(false, SeqCst);
+}
+
+/// Tells the parent that a long call is still making progress.
+pub(super) fn heartbeat() {
+    // SAFETY: `write` may be called from a handler. No message is half sent during a call.
+    unsafe { libc::write(PARENT.load(SeqCst), HEARTBEAT.as_ptr().cast(), HEARTBEAT.len()) };
+}
+
 /// Stops the call that `work` makes once `limit` of CPU time has gone by.
-pub(super) fn with_alarm<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+pub(super) fn with_alarm<T>(limit: Option<Duration>, work: impl FnOnce() -> T) -> T {
+    let Some(limit) = limit else { return work() };
     DEADLINE.store(u64::MAX, SeqCst);
     set_timer(libc::ITIMER_REAL, limit + limit / 4).expect("the interval is valid");
     DEADLINE.store(cpu_nanoseconds() + limit.as_nanos() as u64, SeqCst);
@@ -151,15 +162,14 @@ fn cpu_nanoseconds() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// Saves the caller's registers, switches stacks and calls `trampoline` with the first three
-/// arguments.
+/// Saves the caller's registers, switches stacks and calls `code` with the first four arguments.
 #[unsafe(naked)]
-unsafe extern "C" fn enter(callee: usize, slots: *mut Slot, calls: u64, trampoline: usize, stack: usize) {
+unsafe extern "C" fn enter(a: u64, b: u64, c: u64, d: u64, code: u64, stack: u64) {
     naked_asm!(
         "push rbp; push rbx; push r12; push r13; push r14; push r15",
         "mov [rip + {caller_sp}], rsp",
-        "mov rsp, r8",
-        "call rcx",
+        "mov rsp, r9",
+        "call r8",
         "jmp {leave}",
         caller_sp = sym CALLER_SP,
         leave = sym leave,
@@ -188,11 +198,13 @@ unsafe extern "C" fn on_signal(signal: i32, info: *mut libc::siginfo_t, context:
         if !in_call && !WATCHING.load(SeqCst) {
             return;
         }
-        // SAFETY: `write` may be called from a handler. No message is half sent during a call.
-        unsafe { libc::write(PARENT.load(SeqCst), HEARTBEAT.as_ptr().cast(), HEARTBEAT.len()) };
+        heartbeat();
         if TICKS.fetch_add(1, SeqCst) < TICKS_ALLOWED {
             return;
         }
+    }
+    if [TICK, ALARM].contains(&signal) && IN_HOST.load(SeqCst) {
+        return;
     }
     // SAFETY: `_exit` may be called from a handler, and the kernel passes valid pointers.
     unsafe {
@@ -201,9 +213,17 @@ unsafe extern "C" fn on_signal(signal: i32, info: *mut libc::siginfo_t, context:
         }
         let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
         let pc = &mut registers[libc::REG_RIP as usize];
+        let redirect = mem::transmute::<*mut (), Redirect>(REDIRECT.load(SeqCst));
+        if signal == libc::SIGSEGV
+            && !IN_HOST.load(SeqCst)
+            && let Some(stub) = redirect(*pc as u64)
+        {
+            *pc = stub as i64;
+            return;
+        }
         SIGNAL.store(signal, SeqCst);
-        FAULT_PC.store(*pc as usize, SeqCst);
-        FAULT_ADDRESS.store((*info).si_addr() as usize, SeqCst);
+        FAULT_PC.store(*pc as u64, SeqCst);
+        FAULT_ADDRESS.store((*info).si_addr() as u64, SeqCst);
         *pc = leave as *const () as i64;
     }
 }

@@ -1,45 +1,62 @@
-//! What generated code may call besides other generated code.
+//! What x86-64 code may call besides other generated code.
 
 use std::arch::asm;
 use std::arch::x86_64::__m128i;
-use std::collections::HashMap;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use cranelift_codegen::ir::LibCall;
 
-use crate::compat::{Handler, catcher};
+use super::super::guard;
+use super::super::link::Program;
+use super::Host;
+use super::local::Own;
+use crate::compat::catcher;
+use crate::execute::libcalls::compare_bytes;
 
-/// The name under which Cranelift's filetests expect a function that throws an exception.
-pub(super) const THROW: &str = "%__cranelift_throw";
-
-/// By the offset of its return address in an image, each call that has exception handlers.
-pub(super) type Handlers = HashMap<usize, CallSite>;
-
-pub(super) struct CallSite {
-    pub function: usize,
-    pub frame_size: usize,
-    pub handlers: Vec<Handler>,
+/// What the call in progress reaches from generated code.
+struct Served<'a> {
+    program: &'a Program,
+    host: &'a mut dyn Host,
 }
 
-static HANDLERS: AtomicPtr<Handlers> = AtomicPtr::new(ptr::null_mut());
-static IMAGE: AtomicUsize = AtomicUsize::new(0);
+static SERVED: AtomicPtr<Served<'static>> = AtomicPtr::new(ptr::null_mut());
 
-/// Tells `throw` whose handlers to search during the next call, and where their image is.
-pub(super) fn set_handlers(handlers: &Handlers, image: usize) {
-    HANDLERS.store(ptr::from_ref(handlers).cast_mut(), Ordering::SeqCst);
-    IMAGE.store(image, Ordering::SeqCst);
+/// Lets the generated code that `work` runs reach `host`, and the exception handlers of `program`.
+pub(super) fn serving<T>(program: &Program, host: &mut dyn Host, work: impl FnOnce() -> T) -> T {
+    let mut served = Served { program, host };
+    SERVED.store((&raw mut served).cast(), Ordering::SeqCst);
+    work()
+}
+
+/// # Safety
+///
+/// Only for use inside [`serving`], by one caller at a time.
+unsafe fn served<'a>() -> &'a mut Served<'static> {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *SERVED.load(Ordering::SeqCst) }
+}
+
+/// What a stub calls.
+pub(in crate::execute) unsafe extern "C" fn call_host(import: usize, slots: u64) {
+    // SAFETY: generated code runs only inside `serving`.
+    guard::uninterrupted(|| unsafe { served() }.host.serve(import, slots, &mut Own));
+}
+
+pub(super) fn redirect(address: u64) -> Option<u64> {
+    // SAFETY: the guard asks only while generated code runs.
+    unsafe { served() }.host.redirect(address)
 }
 
 /// The address of the handler for `tag` at a call, and the size of the frame that it expects.
-fn handler(handlers: &Handlers, return_address: usize, tag: u32) -> Option<(usize, usize)> {
-    let image = IMAGE.load(Ordering::SeqCst);
-    let site = handlers.get(&return_address.wrapping_sub(image))?;
-    let offset = site.handlers.iter().find_map(|handler| catcher(handler, tag))?;
-    Some((image + site.function + offset, site.frame_size))
+fn handler(program: &Program, return_address: u64, tag: u32) -> Option<(u64, usize)> {
+    let (unit, offset) = program.locate(return_address)?;
+    let catch = unit.catches.iter().find(|catch| catch.return_offset == offset)?;
+    let handler = catch.handlers.iter().find_map(|handler| catcher(handler, tag))?;
+    Some((return_address - u64::from(offset) + handler as u64, catch.frame_size as usize))
 }
 
-pub(super) fn libcall_address(libcall: LibCall) -> Option<usize> {
+pub(in crate::execute) fn libcall(libcall: LibCall) -> Option<u64> {
     macro_rules! method {
         ($float:ty, $name:ident $(, $arg:ident)*) => {{
             extern "C" fn call(x: $float $(, $arg: $float)*) -> $float {
@@ -62,12 +79,18 @@ pub(super) fn libcall_address(libcall: LibCall) -> Option<usize> {
         LibCall::Memcpy => libc::memcpy as *const (),
         LibCall::Memset => libc::memset as *const (),
         LibCall::Memmove => libc::memmove as *const (),
-        LibCall::Memcmp => libc::memcmp as *const (),
+        LibCall::Memcmp => memcmp as *const (),
         LibCall::X86Pshufb => pshufb as *const (),
         LibCall::Probestack => probestack as *const (),
         LibCall::ElfTlsGetAddr | LibCall::ElfTlsGetOffset => return None,
     };
-    Some(function as usize)
+    Some(function as u64)
+}
+
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, size: usize) -> i32 {
+    // SAFETY: a bad pointer faults, which the guard catches.
+    let bytes = |start| unsafe { std::slice::from_raw_parts(start, size) };
+    if size == 0 { 0 } else { compare_bytes(bytes(left), bytes(right)) }
 }
 
 #[expect(improper_ctypes_definitions, reason = "System V passes vectors in XMM registers")]
@@ -87,7 +110,7 @@ extern "C" fn probestack() {
 
 /// Follows frame pointers from `exit_frame` up to `entry_frame`, and jumps to the first handler
 /// for `tag`. Without one it faults, like any uncaught error.
-pub(super) unsafe extern "C" fn throw(
+pub(in crate::execute) unsafe extern "C" fn throw(
     entry_frame: *const usize,
     exit_frame: *const usize,
     _exit_pc: usize,
@@ -97,12 +120,12 @@ pub(super) unsafe extern "C" fn throw(
 ) -> ! {
     // SAFETY: the program outlives the call. Bad frame pointers fault, which the guard catches.
     unsafe {
-        let handlers = &*HANDLERS.load(Ordering::SeqCst);
+        let program = served().program;
         let mut frame = exit_frame;
         while frame < entry_frame {
             let return_address = *frame.wrapping_add(1);
             frame = *frame as *const usize;
-            if let Some((handler, frame_size)) = handler(handlers, return_address, tag) {
+            if let Some((handler, frame_size)) = handler(program, return_address as u64, tag) {
                 asm!(
                     "mov rsp, rsi; mov rbp, rdi; jmp rcx",
                     in("rsi") frame.wrapping_byte_sub(frame_size),
