@@ -93,26 +93,6 @@ fn junk_goes_above_narrow_arguments_unless_they_are_extended() {
 }
 
 #[test]
-fn timing_makes_every_call() {
-    let program = link(
-        "function %count(i64) {
-         block0(v0: i64):
-             v1 = load.i64 v0
-             v2 = iconst.i64 1
-             v3 = iadd v1, v2
-             store v3, v0
-             return
-         }",
-    );
-    let results = sandbox(DEFAULT_TIMEOUT, 1, |sandbox, _| {
-        let mut counter = 0_u64;
-        let time = sandbox.time(&program, 0, &[I64(&raw mut counter as i64)], 1234);
-        (time.is_ok(), black_box(counter))
-    });
-    assert_eq!(results, [Ok((true, 1234))]);
-}
-
-#[test]
 fn a_timeout_is_for_one_call() {
     // jmp $
     let endless = link_changed(DIVIDE, |bytes| *bytes = vec![0xeb, 0xfe]);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cranelift_codegen::ir::{self, AbiParam, ArgumentExtension, ArgumentPurpose, Function};
+use cranelift_codegen::ir::{self, AbiParam, ArgumentExtension, ArgumentPurpose, Function, TrapCode};
 use cranelift_codegen::isa::CallConv;
 use iced_x86::Register::{self, *};
 use shiftfold_core::{Compiled, Target};
@@ -68,8 +68,10 @@ impl Abi {
             CallConv::WindowsFastcall => (&[RAX, RDX], 1),
             _ => return unsupported(format!("the calling convention `{convention}` is not modelled")),
         };
-        if shiftfold_core::stack_limit(function).is_some() {
-            return unsupported("a stack limit is not modelled");
+        // A function with no frame and no call has no check.
+        let checks_stack = compiled.code().buffer.traps().iter().any(|trap| trap.code == TrapCode::STACK_OVERFLOW);
+        if shiftfold_core::stack_limit(function).is_some() && checks_stack {
+            return unsupported("the check of a stack limit is not modelled");
         }
         let mut results = Allocator::new(scalars, vectors);
         let mut outputs = Vec::new();

@@ -76,9 +76,26 @@ fn a_function_that_fails_does_not_stop_the_rest() {
 }
 
 #[test]
-fn a_foreign_target_is_compiled_and_not_counted_as_passed() {
-    let folder = Folder::with(format!("target aarch64\n{SIGN}"));
-    folder.run("compare a.clif").expect(0, &["lsr", "not run: ", "\n1 not run\n"]);
+fn the_rules_of_a_function_that_does_not_compile_are_named() {
+    let divides = "v5 = uextend.i128 v4\nv6 = sextend.i128 v0\nv7 = udiv v6, v5\nv8 = ireduce.i32 v7\nreturn v8";
+    let ran =
+        Folder::with(SIGN.replace("return v4", divides)).run("compare -q a.clif").expect(1, &["rules: ", "1 failed"]);
+    assert!(!ran.stdout.contains(" 0 rules"), "{}", ran.stdout);
+}
+
+#[test]
+fn each_timed_call_finds_memory_as_the_first_did() {
+    // It spends its counter, and traps if that is gone.
+    let text = "function %f(i64) {
+        block0(v0: i64):
+            v1 = load.i32 notrap v0+4
+            trapz v1, user1
+            v2 = iconst.i32 0
+            store notrap v2, v0+4
+            return
+        }";
+    let phrases = ["ns a call", "timed: %f(0x", " at 0x"];
+    Folder::with(text).run("compare -q --time --inputs 20 a.clif").expect(0, &phrases);
 }
 
 #[test]

@@ -10,7 +10,12 @@ fn run_lines() {
     with("run: %add(1, 2) == 4").expect(1, &["a.clif:9: %add", "%add(1, 2) returned 3, expected == 4", "2 failed"]);
     with("run: %add(1, 2) != 3").expect(1, &["2 failed"]);
     with("print: %add(1, 2)").expect(0, &["%add(1, 2) -> 3", "0 passed"]);
-    with("run this some day").expect(0, &["0 passed"]);
+    for mistyped in ["Run: %add(1, 2) == 4", "RUN:%add(1, 2) == 4", "run %add(1, 2) == 4"] {
+        with(mistyped).expect(1, &["2 failed"]);
+    }
+    for prose in ["run this some day", "Run: twice, for %add"] {
+        with(prose).expect(0, &["0 passed"]);
+    }
 }
 
 #[test]

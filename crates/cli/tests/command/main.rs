@@ -2,17 +2,22 @@
 
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
+mod back_ends;
 mod bad_code;
 mod bad_input;
 mod bless;
 mod compare;
 mod compare_llvm;
+mod dumps;
 mod export;
 mod filetests;
 mod fuzz;
 mod help;
+mod process;
 mod prove;
+mod report;
 mod rules;
 mod run;
 mod support;
 mod validate;
+mod wasm;

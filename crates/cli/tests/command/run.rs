@@ -32,6 +32,6 @@ fn bad_calls_are_usage_errors() {
     folder.run("run a.clif %add 1").expect(2, &["%add(i32, i32) takes 2 arguments, not 1"]);
     folder.run("run a.clif %add 1 two").expect(2, &["`two` is not a value of type i32"]);
     folder.run("run a.clif %add 1 0x100000000").expect(2, &["not a value of type i32"]);
-    Folder::with(format!("target s390x\n{ADD}")).run("run a.clif %add 1 2").expect(2, &["cannot run s390x"]);
+    Folder::with(format!("target pulley32\n{ADD}")).run("run a.clif %add 1 2").expect(2, &["cannot run pulley32"]);
     Folder::with(ADD.replace("-> i32", "-> i64")).run("run a.clif %add 1 2").expect(2, &["invalid CLIF"]);
 }

@@ -58,7 +58,7 @@ impl Trials<'_> {
                 trapped if trapped == verdict.inputs => "traps",
                 _ => "traps or never ends",
             };
-            verdict.reason = Some(format!("it {how} on every input that could be judged, and both sides agree"));
+            verdict.reason = Some(format!("on every input that could be judged it {how}, on both sides alike"));
         }
         verdict
     }

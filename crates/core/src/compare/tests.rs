@@ -10,9 +10,9 @@ type Fault<'a> = Option<(&'a str, &'a str)>;
 
 fn compare_with(text: &str, build: impl Fn(&Target) -> Builds) -> Comparison {
     let file = ClifFile::parse("test", text).unwrap();
-    let target = Target::host(&Default::default());
+    let target = file.targets(&Default::default()).unwrap().remove(0);
     let options = Options { inputs: 64, timeout: Duration::from_millis(50), ..Options::default() };
-    compare_batch(&[Subject::in_file(&file, 0)], &target, &options, &|_| build(&target)).remove(0)
+    compare_batch(&[Subject::in_file(&file, 0, &options)], &target, &options, &|_| build(&target)).remove(0)
 }
 
 fn builds(text: &str, [stock, ours]: [Fault; 2], target: &Target) -> Builds {
@@ -21,7 +21,8 @@ fn builds(text: &str, [stock, ours]: [Fault; 2], target: &Target) -> Builds {
         assert_eq!(fault.is_some(), faulty != text, "{fault:?} changes nothing");
         compiler.compile(&ClifFile::parse("test", &faulty).unwrap().functions[0].ir, target)
     };
-    Builds { stock: compile(Compiler::Stock, stock), ours: compile(Compiler::ours(), ours) }
+    let (stock, ours) = (compile(Compiler::Stock, stock).into(), compile(Compiler::ours(), ours).into());
+    Builds { stock, ours, rules: Vec::new(), notes: Vec::new() }
 }
 
 fn compare(text: &str, stock: Fault, ours: Fault) -> Comparison {
@@ -60,7 +61,7 @@ fn a_flipped_bit_in_the_machine_code_is_caught() {
     let text = function("(i64) -> i64", "v1 = iconst.i64 0x5a5a5a; v2 = bxor v0, v1; return v2");
     let comparison = compare_with(&text, |target| {
         let mut builds = builds(&text, [None, None], target);
-        *builds.ours.as_mut().unwrap().bytes.iter_mut().find(|byte| **byte == 0x5a).unwrap() ^= 1;
+        *builds.ours.shown.as_mut().unwrap().bytes.iter_mut().find(|byte| **byte == 0x5a).unwrap() ^= 1;
         builds
     });
     assert_eq!(comparison.verdict.status, Status::Wrong);
@@ -164,7 +165,12 @@ fn a_run_line_outranks_agreement() {
 #[test]
 fn code_that_never_ends_is_right_only_if_its_clif_never_does() {
     let forever = function("()", "jump block1; block1:; jump block1");
-    assert_eq!(compare(&forever, None, None).verdict.status, Status::Agree);
+    let verdict = compare(&forever, None, None).verdict;
+    assert!(verdict.status == Status::NotRun && verdict.inputs > 0, "{verdict:?}");
+    assert_eq!(
+        compare(&forever, None, Some(("block1:\njump block1", "block1:\nreturn"))).verdict.status,
+        Status::Wrong
+    );
     let fault = Some(("return", "jump block1\nblock1:\njump block1"));
     assert_eq!(compare(&function("()", "return"), None, fault).verdict.status, Status::Wrong);
     assert_eq!(compare(&function("()", "return"), fault, None).verdict.status, Status::StockFailed);
@@ -174,7 +180,7 @@ fn code_that_never_ends_is_right_only_if_its_clif_never_does() {
 fn ours_is_still_checked_where_stock_does_not_compile() {
     let text = function("(i16) -> i16", "v1 = bnot v0; return v1");
     let status = |fault| {
-        let stock = || Err(CompileError::Panic("no".into()));
+        let stock = || Err(CompileError::Panic("no".into())).into();
         compare_with(&text, |target| Builds { stock: stock(), ..builds(&text, [None, fault], target) }).verdict.status
     };
     assert_eq!(status(None), Status::StockFailed);
@@ -184,11 +190,70 @@ fn ours_is_still_checked_where_stock_does_not_compile() {
 #[test]
 fn what_cannot_run_is_not_passed() {
     let null = function("() -> i8", "v0 = iconst.i64 0; v1 = load.i8 notrap v0; return v1");
-    let outside = "function %f() {\nfn0 = %elsewhere()\nblock0:\ncall fn0()\nreturn\n}";
-    for text in [null.as_str(), outside] {
-        let verdict = compare(text, None, None).verdict;
-        assert_eq!((verdict.status, verdict.inputs), (Status::NotRun, 0));
+    let verdict = compare(&null, None, None).verdict;
+    assert_eq!((verdict.status, verdict.inputs), (Status::NotRun, 0));
+}
+
+/// Stores to memory and to a slot, calls a name and a pointer, and stores again.
+const CALLER: &str = "function %f(i64, i32) -> i32 {
+        ss0 = explicit_slot 8
+        sig0 = (i32, i64) -> i32
+        fn0 = colocated %elsewhere sig0
+    block0(v0: i64, v1: i32):
+        v2 = stack_addr.i64 ss0
+        v3 = bnot v1
+        store notrap v3, v2
+        store notrap v3, v0
+        v4 = call fn0(v1, v2)
+        store notrap v1, v0
+        v5 = load.i64 notrap v0+8
+        v6 = call_indirect sig0, v5(v4, v0)
+        v7 = load.i32 notrap v2+4
+        v8 = iadd v6, v7
+        return v8
+    }";
+
+fn stand_ins_catch_faults(target: &str) {
+    let text = format!("target {target}\n{CALLER}");
+    assert_eq!(compare(&text, None, None).verdict.status, Status::Agree);
+    for (from, to, phrase) in [
+        ("fn0(v1, v2)", "fn0(v3, v2)", "call 1 was %elsewhere(0x"),
+        ("store notrap v3, v0", "nop", "with other memory"),
+        ("store notrap v3, v2", "store notrap v1, v2", "with other memory"),
+        ("v5(v4, v0)", "v5(v1, v0)", "call 2 was 0x2"),
+        ("v6 = call_indirect sig0, v5(v4, v0)", "v6 = iconst.i32 0", "made no call 2"),
+        ("%elsewhere", "%another", "call 1 was %another"),
+        ("v2+4", "v2", "returned"),
+    ] {
+        let verdict = compare(&text, None, Some((from, to))).verdict;
+        assert_eq!(verdict.status, Status::Wrong, "{to} on {target}");
+        let ours = verdict.mismatch.unwrap().shiftfold;
+        assert!(ours.contains(phrase), "{to} on {target}: {ours}");
     }
+}
+
+#[test]
+fn both_sides_must_make_the_same_calls_with_the_same_memory() {
+    ["x86_64", "pulley64"].into_iter().for_each(stand_ins_catch_faults);
+}
+
+#[test]
+#[ignore = "needs qemu-user"]
+fn with_qemu_both_sides_must_make_the_same_calls() {
+    ["aarch64", "riscv64", "s390x"].into_iter().for_each(stand_ins_catch_faults);
+}
+
+#[test]
+fn calls_are_compared_where_the_interpreter_has_given_up() {
+    let text = "function %f(i8x16, i32) {
+            fn0 = %elsewhere(i8x16, i32)
+        block0(v0: i8x16, v1: i32):
+            v2 = x86_pshufb v0, v0
+            call fn0(v2, v1)
+            return
+        }";
+    assert_eq!(compare(text, None, None).verdict.status, Status::TwoWay);
+    assert_eq!(compare(text, None, Some(("fn0(v2,", "fn0(v0,"))).verdict.status, Status::Differ);
 }
 
 #[test]

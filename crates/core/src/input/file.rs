@@ -6,10 +6,12 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use cranelift_codegen::ir::{Function, Opcode};
+
 use super::header::{Header, TestLine};
 use super::lines::{Line, lines};
 use super::{ClifFunction, InputError, LineError, is_stdin, wasm};
-use crate::target::{Defaults, Target, TargetOptions};
+use crate::target::{Defaults, Setting, Target, TargetOptions};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -120,7 +122,12 @@ impl ClifFile {
     /// The file's targets as a user wants to see them: `opt_level=speed` unless the file says
     /// otherwise, and the host's CPU where it names none. Never empty, and without repeats.
     pub fn targets(&self, options: &TargetOptions) -> Result<Vec<Target>, InputError> {
-        let mut targets = self.targets_with(Defaults::User, options)?;
+        let mut options = options.clone();
+        // A dump does not say that its engine had this on, and without it such a function does not compile.
+        if self.functions.iter().any(|function| needs_frame_pointers(&function.ir)) {
+            options.settings.insert(0, Setting::Shared("preserve_frame_pointers=true".into()));
+        }
+        let mut targets = self.targets_with(Defaults::User, &options)?;
         let mut seen = HashSet::new();
         targets.retain(|target| seen.insert(target.header()));
         Ok(targets)
@@ -180,6 +187,17 @@ impl ClifFile {
     pub(crate) fn lines_of(&self, function: &ClifFunction) -> impl Iterator<Item = Line<'_>> {
         lines(&self.text, function.bytes.clone(), function.line)
     }
+}
+
+fn needs_frame_pointers(function: &Function) -> bool {
+    use Opcode::{GetFramePointer, GetReturnAddress, ReturnCall, ReturnCallIndirect};
+    let mut insts = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
+    insts.any(|inst| {
+        matches!(
+            function.dfg.insts[inst].opcode(),
+            GetFramePointer | GetReturnAddress | ReturnCall | ReturnCallIndirect
+        )
+    })
 }
 
 fn whole((file, errors): Parts) -> Result<ClifFile, InputError> {

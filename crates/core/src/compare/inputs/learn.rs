@@ -28,7 +28,11 @@ impl Generator<'_> {
         if recipe.guesses.fruitless == MOST_FRUITLESS {
             return false;
         }
-        let (run, clues) = trace(&input.call(self.functions, FUEL));
+        let (run, mut clues) = trace(&input.call(self.functions, FUEL));
+        // Pulley takes such a constant for an offset, and traps if the rest of the address is 0.
+        clues
+            .address
+            .retain(|it| self.platform.catches_faults || !matches!(it, Source::Constant(..LEAST_EVIDENT_ADDRESS)));
         self.steps += run.steps;
         for source in &clues.tested {
             if recipe.pointers.get(source) == Some(&Pointer::Valid) && !matches!(source, Source::Constant(_)) {

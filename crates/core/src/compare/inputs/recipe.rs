@@ -91,7 +91,11 @@ impl Generator<'_> {
             let mut guess = recipe.clone();
             guess.params[param] = Role::ScaledAddress(scale);
             Arc::make_mut(&mut guess.pointers).remove(&Source::Param(param));
-            (self.probe(&guess, None) == PROBES).then_some(guess)
+            let mut returns = || {
+                let input = self.probe_input(&guess, None);
+                matches!(self.interpret(&input).end, End::Returned(_) | End::Unsupported(_))
+            };
+            (0..PROBES).all(|_| returns()).then_some(guess)
         })
     }
 

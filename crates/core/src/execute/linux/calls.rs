@@ -130,6 +130,9 @@ fn plan<'a>(program: &'a Program, function: usize, args: &[DataValue], junk: u64
 fn run(machine: &mut dyn Machine, mut call: Call, stand_ins: &mut StandIns) -> io::Result<Outcome> {
     let program = call.program;
     let trap_at = |pc| program.locate(pc).and_then(|(unit, offset)| unit.trap_at(offset));
+    // RISC-V and s390x trap by two bytes of zero.
+    let is_on_purpose =
+        |pc: u64| program.locate(pc & !1).is_some_and(|(unit, at)| unit.bytes[at as usize..].starts_with(&[0, 0]));
     Ok(match machine.run(&mut call, stand_ins)? {
         Ok(()) => Outcome::Returned(adapters::unpack(call.signature, &call.slots)),
         Err(Stop::Timeout) => Outcome::Timeout,
@@ -139,10 +142,10 @@ fn run(machine: &mut dyn Machine, mut call: Call, stand_ins: &mut StandIns) -> i
         Err(Stop::Fault { address, .. }) if stand_ins.scene.is_none() && SYMBOLS.contains(&address) => {
             Outcome::NotRun("it uses a symbol, which has no data".into())
         }
-        Err(Stop::Fault { pc, .. }) if let Some(code) = trap_at(pc) => Outcome::Trap(code),
-        Err(Stop::Fault { signal: libc::SIGILL, .. }) if !program.lacking.is_empty() => {
+        Err(Stop::Fault { signal: libc::SIGILL, pc, .. }) if !program.lacking.is_empty() && !is_on_purpose(pc) => {
             Outcome::Skipped(format!("this QEMU lacks {}", program.lacking.join(", ")))
         }
+        Err(Stop::Fault { pc, .. }) if let Some(code) = trap_at(pc) => Outcome::Trap(code),
         Err(Stop::Fault { signal, .. }) => Outcome::Crash(guard::describe(signal)),
     })
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::data_value::DataValue;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I64, I128};
 use cranelift_codegen::ir::{
     AbiParam, ArgumentExtension, Block, Endianness, ExtFuncData, ExternalName, Function, GlobalValueData, InstBuilder,
     MemFlagsData, Signature, StackSlotData, StackSlotKind, Value,
@@ -40,14 +40,14 @@ enum Direction {
 }
 
 impl Adapters {
-    /// The glue uses no feature among `lacking`.
+    /// The glue uses no instruction of the features that are `lacking`.
     pub fn new(target: &Target, lacking: &[&str]) -> Self {
         let extensions = target.stock_isa().flags().enable_llvm_abi_extensions();
-        // The callee may change the pinned register, so nothing is kept there.
-        let settings =
-            format!("opt_level=none enable_verifier=false enable_pinned_reg enable_llvm_abi_extensions={extensions}");
+        let settings = format!("{} enable_llvm_abi_extensions={extensions}", glue_settings(target.stock_isa().name()));
         let words = if target.is_x86_64() { "x86_64".into() } else { target.to_string() };
-        Adapters { target: lacking.iter().fold(words, |words, flag| format!("{words} {flag}=false")), settings }
+        // That one only lets vectors of f16 be passed.
+        let lacking = lacking.iter().filter(|&&flag| flag != "has_zvfh");
+        Adapters { target: lacking.fold(words, |words, flag| format!("{words} {flag}=false")), settings }
     }
 
     /// `fn(callee, slots, calls, restore)`, which calls `callee` that many times.
@@ -95,6 +95,15 @@ impl Adapters {
     }
 }
 
+/// How to compile code that calls generated code, on the back end of that name.
+pub(in crate::execute) fn glue_settings(back_end: &str) -> &'static str {
+    match back_end {
+        // The callee may change the pinned register, so nothing is kept there.
+        "x64" | "aarch64" => "opt_level=none enable_verifier=false enable_pinned_reg",
+        _ => "opt_level=none enable_verifier=false",
+    }
+}
+
 /// Such an argument is passed as an `i64`, which lands in the same register or stack slot and
 /// lets us choose the upper bits.
 fn has_junk_above(param: &AbiParam) -> bool {
@@ -121,10 +130,14 @@ fn load_all(at: &mut FuncCursor, params: &[AbiParam], slots: Value, first: usize
 }
 
 fn store_all(at: &mut FuncCursor, values: Vec<Value>, slots: Value, first: usize) {
-    values
-        .into_iter()
-        .zip(first..)
-        .for_each(|(value, slot)| _ = at.ins().store(in_slot(), value, slots, offset_of(slot)));
+    for (value, slot) in values.into_iter().zip(first..) {
+        // On Pulley, stock ignores the offset of an `i128` store.
+        let is_wide = at.func.dfg.value_type(value) == I128;
+        let parts = if is_wide { <[Value; 2]>::from(at.ins().isplit(value)).to_vec() } else { vec![value] };
+        for (part, offset) in parts.into_iter().zip([0, 8]) {
+            at.ins().store(in_slot(), part, slots, offset_of(slot) + offset);
+        }
+    }
 }
 
 fn offset_of(slot: usize) -> i32 {

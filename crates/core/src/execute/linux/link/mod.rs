@@ -97,7 +97,26 @@ impl Program {
         for (unit, (function, compiled)) in functions.into_iter().enumerate() {
             builder.add_function(unit, function, compiled);
         }
+        builder.program.skip_known_faults();
         builder.program
+    }
+
+    /// A function is not called if it may reach an instruction that the emulator gets wrong.
+    fn skip_known_faults(&mut self) {
+        let Kind::Emulated(emulator) = self.kind else { return };
+        let mut faults = Vec::from_iter(self.units.iter().map(|unit| emulator.known_fault(&unit.bytes)));
+        let mut pending = Vec::from_iter((0..faults.len()).filter(|&unit| faults[unit].is_some()));
+        while let Some(callee) = pending.pop() {
+            for (caller, unit) in self.units.iter().enumerate() {
+                if faults[caller].is_none() && unit.references.iter().any(|it| it.to == Destination::Unit(callee)) {
+                    faults[caller] = faults[callee];
+                    pending.push(caller);
+                }
+            }
+        }
+        for (entry, fault) in self.entries.iter_mut().zip(faults) {
+            fault.into_iter().for_each(|fault| *entry = Err(Outcome::Skipped(fault.into())));
+        }
     }
 
     /// Links those that need an emulator into one file for each, since starting a linker is dear.

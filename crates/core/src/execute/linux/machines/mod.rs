@@ -31,7 +31,7 @@ impl Kind {
     pub fn of(target: &Target) -> Result<Self, String> {
         let isa = target.stock_isa();
         let kind = match isa.triple().architecture {
-            Architecture::Pulley64 | Architecture::Pulley64be => return Ok(Kind::Pulley),
+            Architecture::Pulley64 => return Ok(Kind::Pulley),
             Architecture::X86_64 => target.check_host_features().map(|()| Kind::Native),
             other => Emulator::of(other).map(Kind::Emulated),
         };

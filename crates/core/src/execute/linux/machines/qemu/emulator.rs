@@ -129,6 +129,15 @@ impl Emulator {
             || (self.version < RISCV_MAX && OLD_RISCV_LACKS.contains(&feature))
     }
 
+    /// Names an instruction in `code` that this QEMU gets wrong.
+    pub fn known_fault(&self, code: &[u8]) -> Option<&'static str> {
+        let mut words =
+            code.windows(4).step_by(2).map(|word| u32::from_le_bytes(word.try_into().expect("it has four")));
+        let is_affected = self.linux.object == object::Architecture::Riscv64 && self.version < (8, 0);
+        (is_affected && words.any(|word| word & 0xfff0_707f == 0x6010_101b))
+            .then_some("QEMU before 8.0 lets `ctzw` see the upper half of its register")
+    }
+
     pub(super) fn is_s390x(&self) -> bool {
         self.linux.object == object::Architecture::S390x
     }

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Emulator;
+use crate::execute::host::link::adapters::glue_settings;
 use crate::execute::host::link::elf::Layout;
 use crate::execute::host::link::{Destination, Placement, Program, Unit};
 use crate::{ClifFile, Compiler, Target};
@@ -86,8 +87,7 @@ fn compile_runner(emulator: &Emulator) -> Arc<[Unit]> {
     let fill = |text: String, (name, number): (&str, u64)| text.replace(name, &number.to_string());
     let text = numbers.into_iter().fold(include_str!("runner.clif").to_owned(), fill);
     let functions = ClifFile::parse("runner.clif", &text).expect("the runner is CLIF").functions;
-    // Generated code may change the pinned register.
-    let target = Target::parse(linux.name, "opt_level=none enable_pinned_reg").expect("every back end is built");
+    let target = Target::parse(linux.name, glue_settings(linux.name)).expect("every back end is built");
     let units = functions.iter().map(|function| {
         let compiled = Compiler::Stock.compile(&function.ir, &target).expect("the runner compiles");
         let unit = Unit::new(&compiled, |name| {
