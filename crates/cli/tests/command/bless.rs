@@ -41,20 +41,20 @@ fn a_missing_expectation_is_filled_in_below_the_run_lines() {
 fn kinds_and_targets_share_a_file() {
     let header = "test optimize precise-output\ntest compile precise-output\ntest interpret\ntest run\n";
     let folder = Folder::with(format!(
-        "{header}target x86_64\ntarget aarch64\n{SIGN}; run: %sign(-1, 3) == 1\n; About add.\n{ADD}"
+        "{header}target x86_64\ntarget pulley32\n{SIGN}; run: %sign(-1, 3) == 1\n; About add.\n{ADD}"
     ));
     folder.run("test --bless a.clif").expect(0, &["4 blessed"]);
     folder.run("test a.clif").expect(0, &["10 passed, 0 failed"]);
     let text = folder.read("a.clif");
     assert_eq!(text.matches("; function").count(), 2, "{text}");
-    assert_eq!(text.matches("; On target aarch64:\n; VCode:").count(), 2, "{text}");
+    assert_eq!(text.matches("; On target pulley32:\n; VCode:").count(), 2, "{text}");
     assert!(text.contains(&format!("\n\n; About add.\n{ADD}")), "{text}");
 
     folder.write("a.clif", text.replacen("retq", "nop", 1));
     folder.run("test a.clif").expect(1, &["%sign (compile, x86_64)", "1 failed"]);
 
     // With one target left, the other's expectations go.
-    folder.write("a.clif", text.replace("target aarch64\n", ""));
+    folder.write("a.clif", text.replace("target pulley32\n", ""));
     folder.run("test a.clif").expect(1, &["2 failed"]);
     folder.run("test --bless a.clif").expect(0, &["2 blessed"]);
     let fresh = Folder::with(format!("{header}target x86_64\n{SIGN}; run: %sign(-1, 3) == 1\n; About add.\n{ADD}"));

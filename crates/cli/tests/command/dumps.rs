@@ -25,6 +25,13 @@ fn real_functions_run_to_their_end() {
     for text in [include_str!("dumps/jit_blocks.clif"), RUSTC, WASMTIME, OUTSIDE] {
         all_run(text, "");
     }
+    all_run(
+        &OUTSIDE
+            .replace("symbol userext", "symbol tls userext")
+            .replace("symbol_value.i64 gv1", "tls_value.i64 gv1")
+            .replace("0+16", "0"),
+        "",
+    );
 }
 
 #[test]

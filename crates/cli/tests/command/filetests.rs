@@ -98,13 +98,13 @@ fn expect_fail() {
 #[test]
 fn skips_are_counted_with_their_reason() {
     let folder =
-        Folder::with(format!("test run\ntest domtree\ntarget s390x\ntarget x86_64\n{ADD}; run: %add(1, 2) == 3"));
+        Folder::with(format!("test run\ntest domtree\ntarget pulley32\ntarget x86_64\n{ADD}; run: %add(1, 2) == 3"));
     folder
         .run("test a.clif")
-        .expect(0, &["skipped 1 check: this host cannot run s390x", "`test domtree`", "2 skipped"]);
+        .expect(0, &["skipped 1 check: this host cannot run pulley32", "`test domtree`", "2 skipped"]);
     let json = folder.run("test --json a.clif").json();
     assert_eq!(json["summary"]["passed"], 1);
-    assert_eq!(json["files"][0]["skipped"]["this host cannot run s390x code"], 1);
+    assert_eq!(json["files"][0]["skipped"]["this host cannot run pulley32 code"], 1);
     test(ADD).expect(0, &["no `test` line", "0 passed"]);
 }
 

@@ -42,7 +42,8 @@ fn the_solver_ends_with_the_prover() {
     let folder = Folder::with("");
     folder.write("solver", "#!/bin/sh\n[ \"$1\" = --version ] && exit\necho $$ >id\nexec sleep 300\n");
     fs::set_permissions(folder.path("solver"), fs::Permissions::from_mode(0o755)).unwrap();
-    let rule = ";; x * y == y * x\n(rule hard (simplify (imul $I64 x (bor _ x y))) (imul $I64 (iadd $I64 x y) x))";
+    let rule = "(rule hard (simplify (imul ty @ $I64 x y))
+        (iadd ty (imul ty (band ty x y) (bor ty x y)) (imul ty (band ty x (bnot ty y)) (band ty (bnot ty x) y))))";
     folder.write("mine.isle", rule);
     let prover = folder.command("prove --no-cache --solver ./solver --rules mine.isle").spawn().unwrap();
     let id = || fs::read_to_string(folder.path("id")).unwrap_or_default();

@@ -40,11 +40,18 @@ impl Builds {
         let mut builds = Builds { stock: stock.into(), ours: ours.into(), rules, notes: Vec::new() };
 
         let loadable = Loadable::new(function, target);
+        if loadable.changes.is_empty() {
+            return builds;
+        }
+        let neither_compiles = builds.stock.shown.is_err() && builds.ours.shown.is_err();
         for (build, compiler) in [(&mut builds.stock, &Compiler::Stock), (&mut builds.ours, &compiler)] {
-            if !loadable.changes.is_empty() && build.shown.as_ref().is_ok_and(Compiled::needs_linking) {
-                build.loadable = Some(loadable.compile(compiler));
-                builds.notes.clone_from(&loadable.changes);
+            match &build.shown {
+                // The target may lack what was taken out.
+                Err(_) if neither_compiles => build.shown = loadable.compile(compiler),
+                Ok(shown) if shown.needs_linking() => build.loadable = Some(loadable.compile(compiler)),
+                _ => continue,
             }
+            builds.notes.clone_from(&loadable.changes);
         }
         builds
     }

@@ -12,6 +12,7 @@ const SETTINGS: [(&str, &str); 2] = [
     ("separate_constant_pool", "run as compiled without `separate_constant_pool`, which cranelift-jit refuses"),
 ];
 const THREAD_LOCALS: &str = "run with thread-local symbols as plain ones, since cranelift-jit has none";
+const STACK_LIMIT: &str = "compiled without a stack limit, since Pulley checks its own stack";
 const FAR_CALLS: &str = "run with every callee `colocated`, since on Pulley any other is the embedder's";
 
 /// A function and a target that mean the same as some others, and whose code can be loaded.
@@ -39,6 +40,10 @@ impl<'a> Loadable<'a> {
         if target.is_pulley() && function.dfg.ext_funcs.values().any(|callee| !callee.colocated) {
             loadable.function.to_mut().dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);
             loadable.changes.push(FAR_CALLS);
+        }
+        if target.is_pulley() && crate::stack_limit(function).is_some() {
+            loadable.function.to_mut().stack_limit = Default::default();
+            loadable.changes.push(STACK_LIMIT);
         }
         loadable
     }

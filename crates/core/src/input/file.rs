@@ -1,6 +1,6 @@
 //! One parsed file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -11,7 +11,7 @@ use cranelift_codegen::ir::{Function, Opcode};
 use super::header::{Header, TestLine};
 use super::lines::{Line, lines};
 use super::{ClifFunction, InputError, LineError, is_stdin, wasm};
-use crate::target::{Defaults, Setting, Target, TargetOptions};
+use crate::target::{Defaults, Target, TargetOptions};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -122,12 +122,8 @@ impl ClifFile {
     /// The file's targets as a user wants to see them: `opt_level=speed` unless the file says
     /// otherwise, and the host's CPU where it names none. Never empty, and without repeats.
     pub fn targets(&self, options: &TargetOptions) -> Result<Vec<Target>, InputError> {
-        let mut options = options.clone();
-        // A dump does not say that its engine had this on, and without it such a function does not compile.
-        if self.functions.iter().any(|function| needs_frame_pointers(&function.ir)) {
-            options.settings.insert(0, Setting::Shared("preserve_frame_pointers=true".into()));
-        }
-        let mut targets = self.targets_with(Defaults::User, &options)?;
+        let needed = BTreeSet::from_iter(self.functions.iter().flat_map(|function| needed_settings(&function.ir)));
+        let mut targets = self.targets_with(Defaults::User, &Vec::from_iter(needed), options)?;
         let mut seen = HashSet::new();
         targets.retain(|target| seen.insert(target.header()));
         Ok(targets)
@@ -136,13 +132,18 @@ impl ClifFile {
     /// One target for each `target` line, with Cranelift's defaults, as filetests have them.
     #[doc(hidden)]
     pub fn test_targets(&self, options: &TargetOptions) -> Result<Vec<Target>, InputError> {
-        self.targets_with(Defaults::Cranelift, options)
+        self.targets_with(Defaults::Cranelift, &[], options)
     }
 
-    fn targets_with(&self, defaults: Defaults, options: &TargetOptions) -> Result<Vec<Target>, InputError> {
+    fn targets_with(
+        &self,
+        defaults: Defaults,
+        needed: &[&str],
+        options: &TargetOptions,
+    ) -> Result<Vec<Target>, InputError> {
         let mut targets = Vec::new();
         for (line, spec) in self.header.targets.iter().take(if options.target.is_some() { 1 } else { usize::MAX }) {
-            let target = spec.resolve(defaults, options);
+            let target = spec.assuming(needed).resolve(defaults, options);
             targets.push(target.map_err(|cause| InputError::new(&self.name, *line, cause))?);
         }
         Ok(targets)
@@ -189,14 +190,14 @@ impl ClifFile {
     }
 }
 
-fn needs_frame_pointers(function: &Function) -> bool {
-    use Opcode::{GetFramePointer, GetReturnAddress, ReturnCall, ReturnCallIndirect};
-    let mut insts = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
-    insts.any(|inst| {
-        matches!(
-            function.dfg.insts[inst].opcode(),
-            GetFramePointer | GetReturnAddress | ReturnCall | ReturnCallIndirect
-        )
+/// The settings without which `function` does not compile. A dump does not say that its engine had them.
+fn needed_settings(function: &Function) -> impl Iterator<Item = &'static str> {
+    use Opcode::{GetFramePointer, GetReturnAddress, ReturnCall, ReturnCallIndirect, TlsValue};
+    let insts = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
+    insts.filter_map(|inst| match function.dfg.insts[inst].opcode() {
+        GetFramePointer | GetReturnAddress | ReturnCall | ReturnCallIndirect => Some("preserve_frame_pointers=true"),
+        TlsValue => Some("tls_model=elf_gd"),
+        _ => None,
     })
 }
 

@@ -144,6 +144,9 @@ impl Stepper<'_> {
         if params.iter().any(|param| matches!(param.purpose, ArgumentPurpose::StructArgument(_))) {
             return Err(End::Unsupported("struct arguments".into()));
         }
+        if !function.dfg.dynamic_types.is_empty() {
+            return Err(End::Unsupported("dynamic vectors".into()));
+        }
         let entry = function.layout.entry_block().ok_or(End::Undefined("it has no body"))?;
         self.running = index;
         self.machine.push_frame(function);

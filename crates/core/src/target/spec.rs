@@ -53,6 +53,12 @@ impl TargetSpec {
         Self::new(["x86_64".to_owned()].into_iter(), settings).expect("x86_64 is a triple")
     }
 
+    /// With `settings` before its own, which so have the last word.
+    pub fn assuming(&self, settings: &[&str]) -> Self {
+        let settings = settings.iter().map(|&setting| setting.to_owned()).chain(self.settings.iter().cloned());
+        Self { settings: settings.collect(), ..self.clone() }
+    }
+
     pub fn check(&self) -> Result<(), String> {
         self.clone().build().map(drop)
     }

@@ -28,6 +28,8 @@ const FUEL_AN_INPUT: u64 = 2_000;
 const FUEL_A_PAGE: u64 = 40;
 /// How many inputs go to the machine code alone when the interpreter finishes none.
 const UNFINISHED_INPUTS: usize = 3;
+/// The number of an input that is drawn only to find the recipe.
+const PROBE: usize = usize::MAX;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Input {
@@ -84,6 +86,7 @@ pub(crate) fn generate(functions: &[&Function], platform: Platform, count: usize
 
     let Generated { inputs, unfinished, dropped } = &mut generated;
     let (mut faults, mut endless, mut traps, mut returns) = (0, 0, 0, 0);
+    let mut spare = Vec::new();
     for attempt in 0..count.saturating_mul(4) {
         if inputs.len() == count || generator.steps > budget {
             break;
@@ -102,8 +105,8 @@ pub(crate) fn generate(functions: &[&Function], platform: Platform, count: usize
             _ if run.heap.missed && faults > count / 8 => {}
             // Machine code takes long to show that it does not end.
             End::Endless if endless > count / 8 => {}
-            // Room is kept for an input that gets to the end.
-            End::Trapped(_) if returns == 0 && traps >= count.div_ceil(2) => {}
+            // Half the room is kept for inputs that get farther, while there is hope of them.
+            End::Trapped(_) if traps >= count.div_ceil(2) => spare.extend((!run.heap.missed).then_some((input, run))),
             _ => {
                 endless += usize::from(run.end == End::Endless);
                 faults += usize::from(run.heap.missed);
@@ -115,6 +118,7 @@ pub(crate) fn generate(functions: &[&Function], platform: Platform, count: usize
             }
         }
     }
+    inputs.extend(spare.into_iter().take(count - inputs.len()));
     unfinished.truncate(if returns == 0 { UNFINISHED_INPUTS } else { 0 });
     generated
 }
@@ -133,8 +137,11 @@ impl Generator<'_> {
         let params = &self.functions[0].signature.params;
         // Branches on state are taken only where that looks like a program's.
         let is_tame = recipe.has_branches && number % 3 == 2;
-        let style =
-            if is_tame && number % 4 != 0 { Style::Sparse(self.values.some_constants()) } else { recipe.memory };
+        let style = if is_tame && !number.is_multiple_of(4) {
+            Style::Sparse(self.values.some_constants())
+        } else {
+            recipe.memory
+        };
         let rng = &mut self.values.rng;
         let contents = Contents {
             seed: rng.random(),
@@ -195,6 +202,3 @@ impl Generator<'_> {
         }
     }
 }
-
-/// The number of an input that is drawn only to find the recipe.
-const PROBE: usize = usize::MAX;

@@ -37,7 +37,8 @@ fn define(units: &[Unit]) -> anyhow::Result<Vec<u64>> {
     let mut module = JITModule::new(builder);
 
     let signature = Signature::new(CallConv::SystemV);
-    let ids = Result::<Vec<_>, _>::from_iter(units.iter().map(|_| module.declare_anonymous_function(&signature)))?;
+    let declare = |_| Ok(module.declare_anonymous_function(&signature)?);
+    let ids: Vec<_> = units.iter().map(declare).collect::<anyhow::Result<_>>()?;
     for (unit, &id) in units.iter().zip(&ids) {
         let mut relocs = Vec::new();
         for it in &unit.references {

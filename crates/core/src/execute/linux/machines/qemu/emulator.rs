@@ -5,6 +5,8 @@ use std::sync::{LazyLock, OnceLock};
 
 use target_lexicon::Architecture;
 
+use super::executable::compile_runner;
+use crate::execute::host::link::Unit;
 use crate::execute::host::link::elf::{Linker, output_of};
 
 /// The first QEMU whose RISC-V has a CPU named `max`.
@@ -73,6 +75,7 @@ static S390X: Linux = Linux {
 pub(in crate::execute) struct Emulator {
     pub(super) linux: &'static Linux,
     pub(super) linker: &'static Linker,
+    pub(super) runner: Vec<Unit>,
     program: String,
     version: (u32, u32),
 }
@@ -108,7 +111,13 @@ impl Emulator {
         let needs = |what: &str| format!("to run {name} code, install {what}");
         let (program, version) =
             found.ok_or_else(|| needs(&format!("qemu-{name} (on Debian, `apt install qemu-user`)")))?;
-        Ok(Emulator { linux, linker: LINKER.as_ref().ok_or_else(|| needs(&Linker::advice()))?, program, version })
+        Ok(Emulator {
+            linux,
+            linker: LINKER.as_ref().ok_or_else(|| needs(&Linker::advice()))?,
+            runner: compile_runner(linux),
+            program,
+            version,
+        })
     }
 
     pub(super) fn command(&self) -> Command {

@@ -2,9 +2,9 @@
 
 use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use super::Emulator;
+use super::emulator::{Emulator, Linux};
 use crate::execute::host::link::adapters::glue_settings;
 use crate::execute::host::link::elf::Layout;
 use crate::execute::host::link::{Destination, Placement, Program, Unit};
@@ -40,10 +40,12 @@ pub(in crate::execute) struct Executable {
 impl Executable {
     /// Gives the placement of each program.
     pub fn link(emulator: &'static Emulator, programs: &[&Program]) -> Result<Vec<Placement>, String> {
-        let runner = runner(emulator);
         let layout = Layout {
             architecture: emulator.linux.object,
-            groups: [&runner[..]].into_iter().chain(programs.iter().map(|program| &program.units[..])).collect(),
+            groups: [&emulator.runner[..]]
+                .into_iter()
+                .chain(programs.iter().map(|program| &program.units[..]))
+                .collect(),
             start: Routine::Start as usize,
             host: Routine::Host as usize,
         };
@@ -61,18 +63,7 @@ impl Executable {
     }
 }
 
-fn runner(emulator: &'static Emulator) -> Arc<[Unit]> {
-    static COMPILED: Mutex<Vec<(&Emulator, Arc<[Unit]>)>> = Mutex::new(Vec::new());
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, units)) = compiled.iter().find(|(known, _)| *known == emulator) {
-        return units.clone();
-    }
-    compiled.push((emulator, compile_runner(emulator)));
-    compiled[compiled.len() - 1].1.clone()
-}
-
-fn compile_runner(emulator: &Emulator) -> Arc<[Unit]> {
-    let linux = emulator.linux;
+pub(super) fn compile_runner(linux: &Linux) -> Vec<Unit> {
     let numbers = [
         ("$READY", READY),
         ("$RUNNING", RUNNING),
