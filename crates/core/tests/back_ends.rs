@@ -6,7 +6,7 @@ use std::path::Path;
 
 use cranelift_codegen::ir::{Endianness, Function, Opcode};
 use shiftfold_core::{
-    ClifFile, Compiler, DEFAULT_TIMEOUT, JUNK, Loadable, Outcome, Program, Target, load, parallel_map, sandbox,
+    ClifFile, Compiler, DEFAULT_TIMEOUT, JUNK, Loadable, Outcome, Program, Target, compare, load, parallel_map, sandbox,
 };
 
 /// A run line that was written for x86-64 may rely on its order of bytes.
@@ -67,4 +67,25 @@ fn with_qemu_run_lines_hold_on_the_others() {
     for target in ["aarch64", "riscv64 has_v has_zba has_zbb has_zbs", "s390x"] {
         run_lines_hold_on(target);
     }
+}
+
+#[test]
+#[ignore = "needs qemu-user"]
+fn with_qemu_our_fixes_give_the_right_results() {
+    let files = load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../filetests/fixes")]).unwrap();
+    let with_targets = files.iter().flat_map(|file| {
+        let targets = file.targets(&Default::default()).unwrap().into_iter();
+        targets.filter(|target| !target.is_x86_64()).map(move |target| (file, target))
+    });
+    let (mut options, mut ran, mut wrong) = (compare::Options::default(), 0, Vec::new());
+    options.inputs = 16;
+    compare::files(&Vec::from_iter(with_targets), &options, |comparison| {
+        ran += usize::from(comparison.verdict.inputs > 0);
+        // Some fixes refuse a function.
+        if comparison.verdict.status.is_failure() && comparison.shiftfold.is_some() {
+            wrong.push(format!("{} on {}: {:?}", comparison.name, comparison.target, comparison.verdict));
+        }
+    });
+    assert_eq!(wrong, [""; 0]);
+    assert!(ran > 50, "only {ran} ran");
 }

@@ -18,6 +18,7 @@ fn a_parse_error_names_file_line_and_cause() {
 
 #[test]
 fn clif_that_is_too_old_gets_a_hint() {
+    test(ADD.replace("iadd", "iadd_imm")).expect(2, &["a.clif:3:", "a value and a number"]);
     test(ADD.replace("v2 = iadd v0, v1", "brz v0, block1")).expect(2, &["older Cranelift", "brif"]);
     test(ADD.replace("-> i32", "-> b1")).expect(2, &["a.clif:1:", "booleans are now `i8`"]);
 }

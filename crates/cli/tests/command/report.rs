@@ -38,6 +38,26 @@ fn the_largest_gains_come_first() {
 }
 
 #[test]
+fn every_function_that_got_longer_is_named() {
+    // Stock does not align such a slot, and doing so takes instructions.
+    let aligns = |name| {
+        format!(
+            "function %{name}() -> i64 {{\nss0 = explicit_slot 8, align = 64\nblock0:\nv0 = stack_addr.i64 ss0\nreturn v0\n}}\n"
+        )
+    };
+    let ran = Folder::with(["one", "two", "three"].map(aligns).concat()).run("compare -q --top 1 --inputs 0 a.clif");
+    ran.expect(0, &["longer, in instructions", "%one\n", "%two\n", "%three\n", "3 longer"]);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn with_llvm_the_largest_gaps_come_first() {
+    let ran = many().run("compare -q --top 1 --inputs 0 --llvm --opt-level none a.clif").expect(0, &[]);
+    let (_, gaps) = ran.stdout.split_once("largest gaps").unwrap();
+    assert!(gaps.contains("%most") && !gaps.contains("%some"), "{gaps}");
+}
+
+#[test]
 fn top_hides_no_failure() {
     let folder = many();
     folder.write("b.clif", format!("{ADD}; run: %add(1, 1) == 3"));

@@ -48,6 +48,8 @@ pub struct Compiled {
     pub vcode: Option<String>,
     code: CompiledCode,
     pub(crate) target: Target,
+    #[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), allow(dead_code))]
+    pub(crate) by_stock: bool,
 }
 
 /// Why a function did not compile.
@@ -106,19 +108,19 @@ impl Compiler {
     /// Compiles to machine code.
     pub fn compile(&self, function: &Function, target: &Target) -> Result<Compiled, CompileError> {
         let output = self.run(function, target, Goal::Code)?;
-        Ok(Compiled::new(output, target))
+        Ok(Compiled::new(output, target, self))
     }
 
     /// Compiles to machine code, and keeps the VCode listing.
     pub fn compile_with_vcode(&self, function: &Function, target: &Target) -> Result<Compiled, CompileError> {
         let output = self.run(function, target, Goal::CodeAndVCode)?;
-        Ok(Compiled::new(output, target))
+        Ok(Compiled::new(output, target, self))
     }
 
     /// Compiles to machine code. Also gives the rules that matched, even if it then fails.
     pub(crate) fn attempt(&self, function: &Function, target: &Target) -> (Result<Compiled, CompileError>, Vec<usize>) {
         let (output, rules) = self.run_and_trace(function, target, Goal::Code);
-        (output.map(|output| Compiled::new(output, target)), rules)
+        (output.map(|output| Compiled::new(output, target, self)), rules)
     }
 
     fn run(&self, function: &Function, target: &Target, goal: Goal) -> Result<Output, CompileError> {
@@ -175,7 +177,7 @@ fn one_line(errors: &impl fmt::Display) -> String {
 }
 
 impl Compiled {
-    fn new((optimized, code): Output, target: &Target) -> Self {
+    fn new((optimized, code): Output, target: &Target, compiler: &Compiler) -> Self {
         let mut code = code.expect("the goal was machine code");
         Self {
             optimized: optimized.function,
@@ -184,6 +186,7 @@ impl Compiled {
             vcode: code.vcode.take(),
             code,
             target: target.clone(),
+            by_stock: *compiler == Compiler::Stock,
         }
     }
 

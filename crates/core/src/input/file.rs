@@ -192,10 +192,11 @@ impl ClifFile {
 
 /// The settings without which `function` does not compile. A dump does not say that its engine had them.
 fn needed_settings(function: &Function) -> impl Iterator<Item = &'static str> {
-    use Opcode::{GetFramePointer, GetReturnAddress, ReturnCall, ReturnCallIndirect, TlsValue};
+    use Opcode::*;
     let insts = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
     insts.filter_map(|inst| match function.dfg.insts[inst].opcode() {
         GetFramePointer | GetReturnAddress | ReturnCall | ReturnCallIndirect => Some("preserve_frame_pointers=true"),
+        GetPinnedReg | SetPinnedReg => Some("enable_pinned_reg=true"),
         TlsValue => Some("tls_model=elf_gd"),
         _ => None,
     })

@@ -21,6 +21,9 @@ pub(in crate::input) fn hint(message: &str, line: &Line) -> Option<String> {
     {
         return Some(format!("`{opcode}` is from an older Cranelift, {when}; {advice}"));
     }
+    if message.starts_with("Unknown opcode: ") && message.ends_with("_imm'") {
+        return Some("an `_imm` form is read on a line of its own, with a result, a value and a number".into());
+    }
     words(line.code).map(|word| &line.code[word]).find_map(|word| match word {
         "b1" | "b8" | "b16" | "b32" | "b64" => {
             Some(format!("`{word}` is from an older Cranelift; booleans are now `i8`"))

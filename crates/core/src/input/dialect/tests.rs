@@ -127,10 +127,7 @@ fn what_cannot_be_kept_is_named_with_its_release() {
         error.line == Some(5) && error.message.contains("`iadd_carry` is from an older Cranelift, before 0.113"),
         "{error}"
     );
-    match parse("i64", "", "v1 = load.i64 notrap volatile v0; return v1") {
-        Ok(_) => assert!(cfg!(since = "138")),
-        Err(error) => {
-            assert!(!cfg!(since = "138") && error.message.contains("`volatile` came with Cranelift 0.138"), "{error}")
-        }
-    }
+    let refusal = parse("i64", "", "v1 = load.i64 notrap volatile v0; return v1").err();
+    let is_named = refusal.map(|error| error.message.contains("`volatile` came with Cranelift 0.138"));
+    assert_eq!(is_named, (shiftfold::tooling::SERIES < 138).then_some(true));
 }

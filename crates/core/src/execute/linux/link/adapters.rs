@@ -1,6 +1,6 @@
 //! Generated glue between any signature and an array of slots, which hold the arguments and then the results.
 //!
-//! Stock Cranelift compiles it, so that a fault in our rules cannot cancel itself out.
+//! It is compiled with none of our rules, so that a fault in them cannot cancel itself out.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 
 use super::{Destination, Unit};
-use crate::{Compiler, Target};
+use crate::{Compiled, Compiler, RuleSet, Target};
 
 /// Room for one value of any type. It is little-endian on every machine.
 pub(in crate::execute) type Slot = u128;
@@ -31,6 +31,7 @@ pub(super) struct Adapters {
     target: String,
     /// Those that decide where arguments and results go.
     settings: String,
+    by_stock: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,14 +41,17 @@ enum Direction {
 }
 
 impl Adapters {
-    /// The glue uses no instruction of the features that are `lacking`.
-    pub fn new(target: &Target, lacking: &[&str]) -> Self {
+    /// Glue for code like `sample`. It uses no instruction of the features that are `lacking`.
+    pub fn new(sample: &Compiled, lacking: &[&str]) -> Self {
+        let target = &sample.target;
+        // On AArch64, a fix of ours changes where an argument goes.
+        let by_stock = sample.by_stock || target.stock_isa().name() != "aarch64";
         let extensions = target.stock_isa().flags().enable_llvm_abi_extensions();
         let settings = format!("{} enable_llvm_abi_extensions={extensions}", glue_settings(target.stock_isa().name()));
         let words = if target.is_x86_64() { "x86_64".into() } else { target.to_string() };
         // That one only lets vectors of f16 be passed.
         let lacking = lacking.iter().filter(|&&flag| flag != "has_zvfh");
-        Adapters { target: lacking.fold(words, |words, flag| format!("{words} {flag}=false")), settings }
+        Adapters { target: lacking.fold(words, |words, flag| format!("{words} {flag}=false")), settings, by_stock }
     }
 
     /// `fn(callee, slots, calls, restore)`, which calls `callee` that many times.
@@ -89,7 +93,8 @@ impl Adapters {
             Direction::In => trampoline(signature),
             Direction::Out => stub(signature, target.is_pulley()),
         };
-        let compiled = Compiler::Stock.compile(&function, &target).map_err(|error| error.to_string())?;
+        let compiler = if self.by_stock { Compiler::Stock } else { Compiler::Shiftfold(RuleSet::those(|_| false)) };
+        let compiled = compiler.compile(&function, &target).map_err(|error| error.to_string())?;
         let host = ExternalName::testcase(HOST);
         Unit::new(&compiled, |name| if *name == host { Destination::Host } else { Destination::Address(0) })
     }

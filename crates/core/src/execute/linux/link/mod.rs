@@ -75,8 +75,8 @@ impl Program {
     /// reaches it. Code with relocations must be compiled as [`Loadable`](crate::Loadable).
     pub fn link<'a>(functions: impl IntoIterator<Item = (&'a Function, Option<&'a Compiled>)>) -> Self {
         let functions = Vec::from_iter(functions);
-        let target = functions.iter().find_map(|(_, compiled)| Some(&(*compiled)?.target));
-        let kind = target.ok_or_else(|| "it did not compile".to_owned()).and_then(Kind::of);
+        let sample = functions.iter().find_map(|(_, compiled)| *compiled);
+        let kind = sample.ok_or_else(|| "it did not compile".to_owned()).and_then(|sample| Kind::of(&sample.target));
         let mut program = Program {
             kind: *kind.as_ref().unwrap_or(&Kind::Native),
             units: vec![Unit::default(); functions.len()],
@@ -85,14 +85,14 @@ impl Program {
             lacking: Vec::new(),
             placement: OnceLock::new(),
         };
-        let (Some(target), Ok(kind)) = (target, &kind) else {
+        let (Some(sample), Ok(kind)) = (sample, &kind) else {
             let cause = kind.err().unwrap_or_default();
             program.entries.extend(functions.iter().map(|_| Err(Outcome::NotRun(cause.clone()))));
             return program;
         };
-        program.lacking = kind.lacks(target);
+        program.lacking = kind.lacks(&sample.target);
         let names = functions.iter().enumerate().rev().map(|(unit, (function, _))| (function.name.to_string(), unit));
-        let adapters = Adapters::new(target, &program.lacking);
+        let adapters = Adapters::new(sample, &program.lacking);
         let mut builder = Builder { program, adapters, names: names.collect() };
         for (unit, (function, compiled)) in functions.into_iter().enumerate() {
             builder.add_function(unit, function, compiled);
