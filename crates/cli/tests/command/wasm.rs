@@ -36,6 +36,7 @@ fn a_modules_own_functions_are_compared_by_name() {
     let clif = |index: usize, side: &str| functions[index][side]["clif"].as_str().unwrap();
     assert!(clif(0, "stock").contains("sshr") && !clif(0, "shiftfold").contains("sshr"));
     assert!(functions[1]["stock"]["disassembly"].as_str().unwrap().contains("%sign"));
+    folder.run("compare -q --inputs 60 --target pulley64 modules").expect(0, &["Pulley lacks", "\n4 ok\n"]);
     folder.run("validate modules/m.wat").expect(0, &["1 proved, 0 refuted"]);
 }
 

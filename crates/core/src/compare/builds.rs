@@ -35,23 +35,17 @@ impl Build {
 impl Builds {
     pub fn new(function: &Function, target: &Target, options: &Options) -> Self {
         let compiler = Compiler::Shiftfold(options.rules.clone());
-        let (ours, rules) = compiler.attempt(function, target);
-        let stock = Compiler::Stock.compile(function, target);
-        let mut builds = Builds { stock: stock.into(), ours: ours.into(), rules, notes: Vec::new() };
+        let shown = Loadable::compilable(function, target);
+        let (ours, rules) = compiler.attempt(shown.function(), target);
+        let stock = shown.compile(&Compiler::Stock);
+        let mut builds = Builds { stock: stock.into(), ours: ours.into(), rules, notes: shown.changes.clone() };
 
         let loadable = Loadable::new(function, target);
-        if loadable.changes.is_empty() {
-            return builds;
-        }
-        let neither_compiles = builds.stock.shown.is_err() && builds.ours.shown.is_err();
         for (build, compiler) in [(&mut builds.stock, &Compiler::Stock), (&mut builds.ours, &compiler)] {
-            match &build.shown {
-                // The target may lack what was taken out.
-                Err(_) if neither_compiles => build.shown = loadable.compile(compiler),
-                Ok(shown) if shown.needs_linking() => build.loadable = Some(loadable.compile(compiler)),
-                _ => continue,
+            if loadable.changes != shown.changes && build.shown.as_ref().is_ok_and(Compiled::needs_linking) {
+                build.loadable = Some(loadable.compile(compiler));
+                builds.notes.clone_from(&loadable.changes);
             }
-            builds.notes.clone_from(&loadable.changes);
         }
         builds
     }

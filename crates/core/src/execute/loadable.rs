@@ -13,6 +13,7 @@ const SETTINGS: [(&str, &str); 2] = [
 ];
 const THREAD_LOCALS: &str = "run with thread-local symbols as plain ones, since cranelift-jit has none";
 const STACK_LIMIT: &str = "compiled without a stack limit, since Pulley checks its own stack";
+const SPECTRE_GUARDS: &str = "compiled with `select` for `select_spectre_guard`, which Pulley lacks";
 const FAR_CALLS: &str = "run with every callee `colocated`, since on Pulley any other is the embedder's";
 
 /// A function and a target that mean the same as some others, and whose code can be loaded.
@@ -24,26 +25,40 @@ pub struct Loadable<'a> {
 }
 
 impl<'a> Loadable<'a> {
+    /// Changes only what `target` cannot compile at all.
+    pub(crate) fn compilable(function: &'a Function, target: &Target) -> Self {
+        let mut loadable = Loadable { function: Cow::Borrowed(function), target: target.clone(), changes: Vec::new() };
+        if target.is_pulley() && crate::stack_limit(function).is_some() {
+            loadable.function.to_mut().stack_limit = Default::default();
+            loadable.changes.push(STACK_LIMIT);
+        }
+        if target.is_pulley() && loadable.replace(Opcode::SelectSpectreGuard, Opcode::Select) {
+            loadable.changes.push(SPECTRE_GUARDS);
+        }
+        loadable
+    }
+
     /// Changes as little as it can.
     pub fn new(function: &'a Function, target: &Target) -> Self {
-        let mut loadable = Loadable { function: Cow::Borrowed(function), target: target.clone(), changes: Vec::new() };
+        let mut loadable = Self::compilable(function, target);
         for (setting, change) in SETTINGS {
             if let Some(without) = loadable.target.without(setting) {
                 loadable.target = without;
                 loadable.changes.push(change);
             }
         }
-        if function.global_values.values().any(|it| matches!(it, GlobalValueData::Symbol { tls: true, .. })) {
-            share_thread_locals(loadable.function.to_mut());
+        // Generated code runs on one thread, so this changes nothing that it can see.
+        if loadable.replace(Opcode::TlsValue, Opcode::SymbolValue) {
+            for value in loadable.function.to_mut().global_values.values_mut() {
+                if let GlobalValueData::Symbol { tls, .. } = value {
+                    *tls = false;
+                }
+            }
             loadable.changes.push(THREAD_LOCALS);
         }
         if target.is_pulley() && function.dfg.ext_funcs.values().any(|callee| !callee.colocated) {
             loadable.function.to_mut().dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);
             loadable.changes.push(FAR_CALLS);
-        }
-        if target.is_pulley() && crate::stack_limit(function).is_some() {
-            loadable.function.to_mut().stack_limit = Default::default();
-            loadable.changes.push(STACK_LIMIT);
         }
         loadable
     }
@@ -52,21 +67,24 @@ impl<'a> Loadable<'a> {
     pub fn compile(&self, compiler: &Compiler) -> Result<Compiled, CompileError> {
         compiler.compile(&self.function, &self.target)
     }
-}
 
-/// Generated code runs on one thread, so this changes nothing that it can see.
-fn share_thread_locals(function: &mut Function) {
-    for value in function.global_values.values_mut() {
-        if let GlobalValueData::Symbol { tls, .. } = value {
-            *tls = false;
-        }
+    pub(crate) fn function(&self) -> &Function {
+        &self.function
     }
-    let function = &mut function.stencil;
-    for inst in function.layout.blocks().flat_map(|block| function.layout.block_insts(block)) {
-        if let InstructionData::UnaryGlobalValue { opcode: opcode @ Opcode::TlsValue, .. } =
-            &mut function.dfg.insts[inst]
-        {
-            *opcode = Opcode::SymbolValue;
+
+    /// Says whether there was any `old` to replace.
+    fn replace(&mut self, old: Opcode, new: Opcode) -> bool {
+        let Function { stencil, .. } = &*self.function;
+        let insts = stencil.layout.blocks().flat_map(|block| stencil.layout.block_insts(block));
+        let found = Vec::from_iter(insts.filter(|&inst| stencil.dfg.insts[inst].opcode() == old));
+        for &inst in &found {
+            match &mut self.function.to_mut().dfg.insts[inst] {
+                InstructionData::Ternary { opcode, .. } | InstructionData::UnaryGlobalValue { opcode, .. } => {
+                    *opcode = new
+                }
+                _ => unreachable!("{old} has one of those formats"),
+            }
         }
+        !found.is_empty()
     }
 }
