@@ -120,7 +120,9 @@ fn the_store_that_stock_loses_is_found() {
         Compiler::Stock.compile(function, target).or_else(|_| ours.compile(function, target))
     });
     let failures = run_with(&checker, &options, &[], |_| {}).failures;
-    let lost = failures.iter().find(|failure| failure.problem.contains("looped for ever")).expect("it is found");
+    // Where the lost store would have trapped, the code times out in its place.
+    let never_ends = |problem: &str| problem.contains("looped for ever") || problem.contains("timed out");
+    let lost = failures.iter().find(|failure| never_ends(&failure.problem)).expect("it is found");
     assert!(lost.kind == Kind::Wrong && lost.filetest.matches("store").count() == 2, "{}", lost.filetest);
 }
 

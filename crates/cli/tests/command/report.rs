@@ -39,14 +39,19 @@ fn the_largest_gains_come_first() {
 
 #[test]
 fn every_function_that_got_longer_is_named() {
-    // Stock does not align such a slot, and doing so takes instructions.
-    let aligns = |name| {
-        format!(
-            "function %{name}() -> i64 {{\nss0 = explicit_slot 8, align = 64\nblock0:\nv0 = stack_addr.i64 ss0\nreturn v0\n}}\n"
-        )
-    };
-    let ran = Folder::with(["one", "two", "three"].map(aligns).concat()).run("compare -q --top 1 --inputs 0 a.clif");
-    ran.expect(0, &["longer, in instructions", "%one\n", "%two\n", "%three\n", "3 longer"]);
+    // We keep stores that stock loses.
+    let folder = Folder::with(include_str!("../../../../filetests/fixes/dead_stores.clif"));
+    let json = folder.run("compare --json --inputs 0 a.clif").json();
+    let length = |function: &serde_json::Value, side: &str| function[side]["instructions"].as_u64();
+    let functions = json["functions"].as_array().unwrap().iter();
+    let longer = functions.filter(|it| length(it, "stock").is_some_and(|stock| Some(stock) < length(it, "shiftfold")));
+    let mut names = Vec::from_iter(longer.map(|function| function["name"].as_str().unwrap()));
+
+    let text = folder.run("compare -q --top 0 --inputs 0 a.clif").expect(0, &["longer, in instructions"]).stdout;
+    let mut listed = Vec::from_iter(text.split_whitespace().filter(|word| word.starts_with('%')));
+    names.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, names);
 }
 
 #[test]
