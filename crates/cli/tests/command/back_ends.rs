@@ -11,6 +11,10 @@ fn runs_and_can_fail(target: &str) {
         .expect(1, &["1 passed, 1 failed"]);
     assert_eq!(on(SIGN, "run a.clif %sign -8 2").expect(0, &[]).stdout, "1\n");
     on(&ADD.replace("iadd", "sdiv"), "run a.clif %add 1 0").expect(1, &["trapped with int_divz"]);
+    for (ty, least) in [("i8", "-128"), ("i16", "-32768")] {
+        let divide = ADD.replace("iadd", "sdiv").replace("i32", ty);
+        on(&divide, &format!("run a.clif %add {least} -1")).expect(1, &["trapped with int_ovf"]);
+    }
     on(&ADD.replace("return v2", "trap user7"), "run a.clif %add 1 0").expect(1, &["trapped with user7"]);
 
     let spins = "function %spin() -> i8 {\nblock0:\njump block1\nblock1:\njump block1\n}\n; run\n";

@@ -54,6 +54,7 @@ pub const ALL: &[Change] = &[
     riscv64::WIDE_BIT_INDEX,
     pulley::WIDE_ACCESSES,
     pulley::SAVED_VECTORS,
+    pulley::NARROW_DIVISION,
     narrow_rotates::PULLEY,
     pulley_wide_bits::WIDE_BITS,
 ];

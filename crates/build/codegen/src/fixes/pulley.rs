@@ -1,7 +1,7 @@
 //! Fixes to the Pulley back end.
 
 use super::fix;
-use shiftfold_overlay::{Change, Edit, until};
+use shiftfold_overlay::{Change, EVERY, Edit, until};
 
 const LOWER: &str = "isa/pulley_shared/lower.isle";
 
@@ -65,5 +65,27 @@ pub(super) const SAVED_VECTORS: Change = Change {
                 RegClass::Vector => 16,
                 RegClass::Int | RegClass::Float => 8,
             };",
+    )],
+};
+
+pub(super) const NARROW_DIVISION: Change = Change {
+    reason: "the least i8 or i16, divided by -1, did not trap",
+    series: EVERY,
+    role: fix("pulley: trap when a narrow sdiv overflows", &["narrow_quotient_*"]),
+    edits: &[Edit::before(
+        LOWER,
+        "(rule 1 (lower (sdiv $I64 a b))",
+        "(rule 2 (lower (sdiv $I8 a b)) (narrow_quotient a b 0x80))
+(rule 2 (lower (sdiv $I16 a b)) (narrow_quotient a b 0x8000))
+
+;; In 32 bits the division cannot overflow. It gives `too_large` instead.
+(decl narrow_quotient (Value Value i32) XReg)
+(rule (narrow_quotient a b too_large)
+  (let ((quotient XReg (pulley_xdiv32_s (sext32 a) (sext32 b)))
+        (_ Unit (emit_side_effect
+                  (pulley_trap_if (Cond.IfXeq32I32 quotient too_large) (trap_code_integer_overflow)))))
+    quotient))
+
+",
     )],
 };
