@@ -3,12 +3,16 @@
 pub(crate) mod amount_sums;
 pub(crate) mod byte_provenance;
 pub(crate) mod classes;
+pub(crate) mod comparisons;
 pub(crate) mod costs;
+pub(crate) mod counted_loops;
 pub(crate) mod dead_stores;
+pub(crate) mod guards;
 pub(crate) mod known_bits;
 pub(crate) mod lowering;
 pub(crate) mod moves;
 pub(crate) mod operand_orders;
+pub(crate) mod places;
 pub(crate) mod reciprocals;
 pub(crate) mod sharing;
 #[cfg(feature = "x86")]

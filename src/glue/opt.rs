@@ -10,6 +10,12 @@ macro_rules! opt_methods {
             self.ctx.sharing.is_needed_whole(class)
         }
 
+        fn outcome_at(&mut self, guard: Inst, value: Value) -> Option<bool> {
+            let ctx = &mut *self.ctx;
+            let flow = crate::analysis::guards::Flow { func: ctx.func, cfg: ctx.cfg, domtree: ctx.domtree };
+            ctx.guards.outcome(flow, guard, value)
+        }
+
         fn op_cost(&mut self, op: &Opcode, ty: Type) -> u64 {
             self.ctx.costs.instruction(*op, ty).into()
         }

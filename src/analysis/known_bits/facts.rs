@@ -80,7 +80,7 @@ impl Known {
     }
 
     /// The largest unsigned value. The smallest is `ones`.
-    pub(super) fn max(self) -> u128 {
+    pub(crate) fn max(self) -> u128 {
         low_mask(self.width) & !self.zeros
     }
 

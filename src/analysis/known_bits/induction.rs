@@ -1,32 +1,81 @@
-//! The bits of a block parameter, which may depend on itself through a loop.
+//! The bits of block parameters, which may depend on themselves through a loop.
 
+use super::facts::low_mask;
 use super::{Known, KnownBits};
-use crate::ir::{BlockArg, Function, Value, ValueDef};
+use crate::ir::{Block, Function, Value};
+use crate::traversals::Dfs;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
-/// Each question reads the whole function, so only the first few get an answer.
-const MAX_QUESTIONS: u8 = 8;
+/// If the facts still change after this many rounds, none is kept.
+const MAX_ROUNDS: u32 = 8;
 
 impl KnownBits {
-    /// Whether `value` is a block parameter that never has a bit outside `mask`. That is so if no branch passes
-    /// such a bit, given that the parameter had none before.
+    /// Knows of each block parameter what holds of all that is passed to it.
+    ///
+    /// It starts from what the first edge passes, and forgets until every edge agrees.
+    pub(crate) fn with_parameters(func: &Function, postorder: &[Block]) -> Self {
+        let (dfg, mut known) = (&func.dfg, Self::default());
+        let branches = postorder.iter().rev().filter_map(|&block| func.layout.last_inst(block));
+        let mut passed = Vec::new();
+        for edge in branches.flat_map(|it| dfg.insts[it].branch_destination(&dfg.jump_tables, &dfg.exception_tables)) {
+            let params = dfg.block_params(edge.block(&dfg.value_lists)).iter().copied();
+            passed.extend(params.zip(edge.args(&dfg.value_lists).map(|arg| arg.as_value())));
+        }
+        for round in 0..MAX_ROUNDS {
+            let mut is_settled = true;
+            passed.retain(|&(param, value)| {
+                let nothing = Known::nothing(dfg.value_type(param).lane_bits());
+                let old = known.parameters.get(&param).map(|fact| fact.known);
+                if old == Some(nothing) {
+                    return false;
+                }
+                let given = value.filter(|_| dfg.value_type(param).is_int()).map_or(nothing, |it| known.of(dfg, it));
+                let fact = known.parameters.entry(param).or_insert(Parameter { known: given, is_read: false });
+                let new = fact.known.either(given);
+                if new != fact.known {
+                    is_settled &= !fact.is_read;
+                    fact.known = if fact.is_read { new.widened(round) } else { new };
+                }
+                fact.known != nothing
+            });
+            known.found.clear();
+            known.places.clear();
+            if is_settled {
+                return known;
+            }
+            known.parameters.values_mut().for_each(|fact| fact.is_read = false);
+        }
+        Self::default()
+    }
+
+    /// Whether `value` never has a bit outside `mask`, given what is known of the block parameters.
     #[cfg_attr(not(feature = "x86"), allow(dead_code))]
     pub(crate) fn stays_within(&mut self, func: &Function, value: Value, mask: u64) -> bool {
-        let (dfg, outside) = (&func.dfg, !u128::from(mask));
-        let ValueDef::Param(block, index) = dfg.value_def(value) else { return false };
-        if func.layout.entry_block() == Some(block) || self.inductions == MAX_QUESTIONS {
-            return false;
-        }
-        self.inductions += 1;
-        let so_far = Known::new(dfg.value_type(value).lane_bits(), outside, 0, 1);
-        let mut known = Self { assumed: Some((value, so_far)), ..Self::default() };
-        let branches = func.layout.blocks().filter_map(|block| func.layout.last_inst(block));
-        branches
-            .flat_map(|branch| dfg.insts[branch].branch_destination(&dfg.jump_tables, &dfg.exception_tables))
-            .filter(|edge| edge.block(&dfg.value_lists) == block)
-            .all(|edge| match edge.args(&dfg.value_lists).nth(index) {
-                Some(BlockArg::Value(passed)) => known.of(dfg, passed).max() & outside == 0,
-                _ => false,
-            })
+        let known = self.through_loops.get_or_insert_with(|| {
+            Box::new(Self::with_parameters(func, &Vec::from_iter(Dfs::new().post_order_iter(func))))
+        });
+        known.of(&func.dfg, value).max() & !u128::from(mask) == 0
+    }
+}
+
+pub(super) struct Parameter {
+    pub known: Known,
+    /// Other facts of this round rest on it.
+    pub is_read: bool,
+}
+
+impl Known {
+    /// A counter loses one bit in each round. This keeps a tag below it, and for one round a tag in the upper half.
+    fn widened(self, round: u32) -> Self {
+        let tag = low_mask(self.low_known());
+        let (kept, sign_bits) = match round {
+            0 => return self,
+            1 => (tag | !low_mask(32), self.sign_bits.min(self.width.saturating_sub(31))),
+            2 => (tag, 1),
+            _ => (0, 1),
+        };
+        Self::new(self.width, self.zeros & kept, self.ones & kept, sign_bits)
     }
 }
 

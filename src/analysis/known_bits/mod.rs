@@ -11,9 +11,11 @@ mod transfer;
 
 pub(crate) use facts::Known;
 
+use crate::FxHashMap;
 use crate::analysis::classes::find_member;
 use crate::entity::SecondaryMap;
 use crate::ir::{DataFlowGraph, Inst, InstructionData, Opcode, Value, ValueDef};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 /// How many instructions deep a query looks, beyond what earlier queries found.
@@ -26,9 +28,10 @@ pub(crate) struct KnownBits {
     found: Vec<(Known, u8)>,
     /// For each value, one more than its place in `found`. Most values are never asked about.
     places: SecondaryMap<Value, u32>,
-    /// A block parameter and what an induction takes it to be.
-    assumed: Option<(Value, Known)>,
-    inductions: u8,
+    /// Empty unless an induction has filled it.
+    parameters: FxHashMap<Value, induction::Parameter>,
+    /// Lowering seldom needs an induction, so it has one of its own, made on demand.
+    through_loops: Option<Box<Self>>,
     #[cfg(test)]
     evaluations: usize,
 }
@@ -44,10 +47,9 @@ impl KnownBits {
         let def = dfg.value_def(value);
         match def {
             ValueDef::Param(..) => {
-                return match self.assumed {
-                    Some((parameter, known)) if parameter == value => known,
-                    _ => Known::nothing(width),
-                };
+                let Some(fact) = self.parameters.get_mut(&value) else { return Known::nothing(width) };
+                fact.is_read = true;
+                return fact.known;
             }
             ValueDef::Result(inst, _) => {
                 if let InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } = dfg.insts[inst] {

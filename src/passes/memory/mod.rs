@@ -18,10 +18,9 @@ mod trace;
 mod updates;
 
 use crate::flowgraph::ControlFlowGraph;
-use crate::ir::{Function, Inst};
+use crate::ir::Function;
 use crate::isa::TargetIsa;
 use crate::loop_analysis::LoopAnalysis;
-use alloc::vec::Vec;
 use editor::Editor;
 use stalls::Flow;
 use survey::Survey;
@@ -30,12 +29,7 @@ use survey::Survey;
 ///
 /// This and [`fold_accesses`] expect no aliases in `func` and leave none. They return whether it changed.
 pub(crate) fn join_stores(func: &mut Function, isa: &dyn TargetIsa) -> bool {
-    let mut runs = stores::runs(func);
-    runs.retain(|run| !stores::is_read_back(func, run));
-    join_runs(func, isa, &runs)
-}
-
-fn join_runs(func: &mut Function, isa: &dyn TargetIsa, runs: &[Vec<Inst>]) -> bool {
+    let runs = stores::runs(func);
     if runs.is_empty() {
         return false;
     }
@@ -51,7 +45,7 @@ pub(crate) fn fold_accesses(
     cfg: &ControlFlowGraph,
     loops: &LoopAnalysis,
 ) -> bool {
-    let joined = join_runs(func, isa, &stores::runs(func));
+    let joined = join_stores(func, isa);
     let survey = Survey::of(func);
     if survey.is_empty() {
         return joined;

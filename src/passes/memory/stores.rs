@@ -1,6 +1,6 @@
 //! Joins the stores of the pieces of one value.
 
-use super::access::{Access, distance};
+use super::access::Access;
 use super::bits::Bits;
 use super::editor::Editor;
 use super::field::Field;
@@ -63,18 +63,6 @@ pub(super) fn runs(func: &Function) -> Vec<Vec<Inst>> {
         }
     }
     runs
-}
-
-/// Whether the e-graph may forward the last store of `run` to a load, as it could not from a joined store.
-pub(super) fn is_read_back(func: &Function, run: &[Inst]) -> bool {
-    let dfg = &func.dfg;
-    let whole = |inst| Access::of(dfg, inst).filter(|access| access.size == dfg.value_type(access.value).bytes());
-    let Some(store) = run.last().copied().and_then(whole) else { return false };
-    let later = successors(Some(store.inst), |&at| func.layout.next_inst(at)).skip(1);
-    later.take_while(|&at| !dfg.insts[at].opcode().can_store()).filter_map(whole).any(|load| {
-        let apart = distance(dfg, (load.address, load.offset.into()), (store.address, store.offset.into()));
-        load.size == store.size && apart == Some(0)
-    })
 }
 
 /// Cuts `run` into groups of stores that are known not to overlap, which may happen in any order.

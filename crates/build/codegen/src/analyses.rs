@@ -18,7 +18,8 @@ pub(super) const KNOWN_BITS: Change = Change {
         Edit::before(
             EGRAPH,
             "let mut cursor = FuncCursor::new(self.func);",
-            "let mut known_bits = crate::analysis::known_bits::KnownBits::default();\n        ",
+            "let mut known_bits =
+            crate::analysis::known_bits::KnownBits::with_parameters(self.func, self.domtree.cfg_postorder());\n        ",
         ),
         Edit::after(EGRAPH, "extractor_fuel: EXTRACTOR_FUEL,", "\n                    known_bits: &mut known_bits,"),
         Edit::after(
@@ -51,6 +52,27 @@ pub(super) const SHARING: Change = Change {
             "let mut ctx = OptimizeCtx {",
             "sharing.go_on_to(cursor.func, inst, &value_to_opt_value);\n                ",
         ),
+    ],
+};
+
+pub(super) const GUARDS: Change = Change {
+    reason: "a branch or a trap may be decided by those that dominate it",
+    series: EVERY,
+    role: Role::Supports(&["guards"]),
+    edits: &[
+        Edit::before(EGRAPH, "domtree: &'opt DominatorTree,", "pub(crate) "),
+        Edit::before(EGRAPH, "cfg: &'opt ControlFlowGraph,", "pub(crate) "),
+        Edit::after(
+            EGRAPH,
+            "pub(crate) remat_values: &'opt mut FxHashSet<Value>,",
+            "\n    pub(crate) guards: &'opt mut crate::analysis::guards::Guards,",
+        ),
+        Edit::before(
+            EGRAPH,
+            "let mut cursor = FuncCursor::new(self.func);",
+            "let mut guards = crate::analysis::guards::Guards::default();\n        ",
+        ),
+        Edit::after(EGRAPH, "remat_values: &mut self.remat_values,", "\n                    guards: &mut guards,"),
     ],
 };
 

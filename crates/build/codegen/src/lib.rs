@@ -9,6 +9,7 @@ mod bit_fields;
 mod bit_tests;
 pub mod fixes;
 mod memory;
+mod passes;
 pub mod plumbing;
 mod shared_insts;
 pub mod speedups;
@@ -22,6 +23,7 @@ pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 pub const ALL: &[Change] = &[
     analyses::KNOWN_BITS,
     analyses::SHARING,
+    analyses::GUARDS,
     analyses::COSTS,
     addresses::NO_BASE,
     addresses::FAR_SLOT_OFFSETS,
@@ -33,5 +35,11 @@ pub const ALL: &[Change] = &[
     memory::MOVBE,
     memory::NO_VOLATILE,
     memory::FOLD_ACCESSES,
+    passes::THREADING,
+    passes::GUARD_CHAINS,
+    passes::STATE,
+    passes::HOISTING,
+    passes::LOOP_GROUPS,
+    passes::LOOP_TAILS,
     shared_insts::HOOK,
 ];

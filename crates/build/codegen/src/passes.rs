@@ -1,0 +1,116 @@
+//! Calls our passes over control flow and state. Each edit stands alone, so that each pass can be a patch.
+
+use shiftfold_overlay::{Change, EVERY, Edit, Role, until};
+
+const CONTEXT: &str = "context.rs";
+const ELABORATE: &str = "egraph/elaborate.rs";
+/// What is put after these last runs first.
+const BEFORE_EGRAPH: &str = "if opt_level != OptLevel::None {";
+const EGRAPH: &str = "self.egraph_pass(isa, ctrl_plane)?;";
+
+pub(super) const THREADING: Change = Change {
+    reason: "a rule cannot send an edge past a block",
+    series: EVERY,
+    role: Role::Supports(&["threading"]),
+    edits: &[Edit::after(
+        CONTEXT,
+        BEFORE_EGRAPH,
+        "
+            if crate::passes::threading::thread_branches(self) {
+                self.verify_if(isa)?;
+            }",
+    )],
+};
+
+pub(super) const GUARD_CHAINS: Change = Change {
+    reason: "a rule cannot add a block",
+    series: EVERY,
+    role: Role::Supports(&["guard_chains"]),
+    edits: &[Edit::after(
+        CONTEXT,
+        EGRAPH,
+        "
+            if crate::passes::guard_chains::split_branches(self) {
+                self.verify_if(isa)?;
+            }",
+    )],
+};
+
+pub(super) const STATE: Change = Change {
+    reason: "alias analysis takes any two stores to one region to meet",
+    series: EVERY,
+    role: Role::Supports(&["state"]),
+    edits: &[
+        Edit::after(
+            CONTEXT,
+            BEFORE_EGRAPH,
+            "
+            let has_state = crate::passes::state::keep_in_values(self, isa);
+            if has_state {
+                self.verify_if(isa)?;
+            }",
+        ),
+        Edit::after(
+            CONTEXT,
+            EGRAPH,
+            "
+            if has_state {
+                crate::passes::state::drop_stores(self, isa);
+                self.verify_if(isa)?;
+            }",
+        ),
+    ],
+};
+
+pub(super) const HOISTING: Change = Change {
+    reason: "nothing was hoisted out of a loop whose exit is visited before its body, and cold work was",
+    series: until(136),
+    role: Role::Supports(&["hoisting"]),
+    edits: &[
+        Edit::after(
+            ELABORATE,
+            "loop_stack: SmallVec<[LoopStackEntry; 8]>,",
+            "\n    entered_loops: crate::passes::hoisting::EnteredLoops<LoopStackEntry>,",
+        ),
+        Edit::after(
+            ELABORATE,
+            "loop_stack: smallvec![],",
+            "\n            entered_loops: crate::passes::hoisting::EnteredLoops::new(),",
+        ),
+        Edit::before(
+            ELABORATE,
+            "self.cur_block = block;",
+            "self.entered_loops.restore(&mut self.loop_stack, self.loop_analysis, &self.func.layout, block);\n        ",
+        ),
+    ],
+};
+
+pub(super) const LOOP_GROUPS: Change = Change {
+    reason: "a loop's exit, and all that follows it, could stand between its test and its body",
+    series: until(138),
+    role: Role::Supports(&["loop_groups"]),
+    edits: &[Edit::before(
+        "machinst/blockorder.rs",
+        "let lb_to_bindex = FxHashMap::from_iter(",
+        "crate::passes::loop_groups::group_loops(&mut lowered_order, f, domtree);
+        for (index, node) in lowered_order.iter().enumerate() {
+            if let Some(block) = node.orig_block() {
+                blockindex_by_block[block] = BlockIndex::new(index);
+            }
+        }\n\n        ",
+    )],
+};
+
+pub(super) const LOOP_TAILS: Change = Change {
+    reason: "a loop that is tested at the top, or has moves on its way back, takes a jump on each turn",
+    series: EVERY,
+    role: Role::Supports(&["loop_tails"]),
+    edits: &[Edit::before(
+        "machinst/vcode.rs",
+        "final_order.extend(cold_blocks.clone());",
+        "// The ranges of debug values need the code in its own order.
+        if flags.opt_level() != settings::OptLevel::None && self.debug_value_labels.is_empty() {
+            crate::passes::loop_tails::move_tails_up(&mut final_order, &self, regalloc);
+        }\n        ",
+    )],
+};
