@@ -28,7 +28,20 @@ impl Comparison {
             let Some(inner) = found.tested().and_then(|value| Self::defining(dfg, value)) else { break };
             found = inner.when(found.cc == IntCC::NotEqual);
         }
-        found
+        found.carry_as_bound(dfg).unwrap_or(found)
+    }
+
+    /// `y + c < y` says that `y` is above `!c`.
+    fn carry_as_bound(self, dfg: &DataFlowGraph) -> Option<Self> {
+        let Operand::Value(y) = self.y else { return None };
+        let carries = self.cc == IntCC::UnsignedLessThan;
+        (carries || self.cc == IntCC::UnsignedGreaterThanOrEqual).then_some(())?;
+        let addend = find_node(dfg, self.x, |node| match node {
+            InstructionData::Binary { opcode: Opcode::Iadd, args: [x, c] } if x == y => constant(dfg, c),
+            _ => None,
+        })?;
+        let bound = Operand::Constant(!addend & u64::MAX >> (64 - dfg.value_type(y).bits()));
+        Some(Self { cc: IntCC::UnsignedGreaterThan, x: y, y: bound }.when(carries))
     }
 
     fn defining(dfg: &DataFlowGraph, class: Value) -> Option<Self> {

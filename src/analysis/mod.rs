@@ -7,6 +7,7 @@ pub(crate) mod comparisons;
 pub(crate) mod costs;
 pub(crate) mod counted_loops;
 pub(crate) mod dead_stores;
+pub(crate) mod divisions;
 pub(crate) mod guards;
 pub(crate) mod known_bits;
 pub(crate) mod lowering;

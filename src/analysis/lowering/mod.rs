@@ -2,12 +2,14 @@
 #![cfg_attr(not(feature = "x86"), allow(dead_code))]
 
 mod amount_uses;
+pub(crate) mod late_results;
 mod shared_insts;
 mod twin_products;
 
 /// Lasts while one function is lowered to instructions `I`.
 pub(crate) struct State<I> {
     pub(crate) amount_uses: amount_uses::AmountUses,
+    pub(crate) late_results: late_results::LateResults,
     pub(crate) shared_insts: shared_insts::SharedInsts<I>,
     pub(crate) twin_products: twin_products::TwinProducts,
 }
@@ -16,6 +18,7 @@ impl<I> State<I> {
     pub(crate) fn new() -> Self {
         Self {
             amount_uses: Default::default(),
+            late_results: Default::default(),
             shared_insts: shared_insts::SharedInsts::new(),
             twin_products: Default::default(),
         }

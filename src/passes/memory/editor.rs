@@ -117,6 +117,13 @@ impl<'a> Editor<'a> {
         self.func.dfg.change_to_alias(old, new);
     }
 
+    /// Removes a load that has no use left, even if it may trap: a new one traps in its stead.
+    pub fn remove_replaced_load(&mut self, load: &Access) {
+        if self.uses(load.value) == 0 && self.access(load.inst).is_some() {
+            self.remove(load.inst);
+        }
+    }
+
     /// Removes `inst`, then each pure instruction and `notrap` load that this leaves unused.
     pub fn remove(&mut self, inst: Inst) {
         let mut dead: SmallVec<[Inst; 16]> = smallvec![inst];

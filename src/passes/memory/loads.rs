@@ -45,7 +45,7 @@ pub(super) fn fold(editor: &mut Editor, survey: &Survey, flow: Flow, root: Root)
     let distance = word.offset as i32 - REACH;
     let is_within = |part: &Part| part.offset <= word.offset && word.offset + word.size <= part.offset + part.load.size;
     if !parts.iter().any(is_within)
-        && flow.load_may_wait(editor.func(), first.inst, Footprint::beside(first, distance, word.size))
+        && flow.load_may_wait(editor.func(), first.inst, Footprint::beside(first, distance, word.size), &[])
     {
         return None;
     }
@@ -63,12 +63,7 @@ pub(super) fn fold(editor: &mut Editor, survey: &Survey, flow: Flow, root: Root)
         editor.replace(part, |at| field.emit(at, loaded));
     }
     editor.replace(root.value, |at| word.field.emit(at, loaded));
-    // The new load traps in the stead of those that are left.
-    for part in &parts {
-        if editor.uses(part.load.value) == 0 && editor.access(part.load.inst).is_some() {
-            editor.remove(part.load.inst);
-        }
-    }
+    parts.iter().for_each(|part| editor.remove_replaced_load(&part.load));
     Some(())
 }
 

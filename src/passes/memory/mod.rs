@@ -8,8 +8,10 @@
 mod access;
 mod bits;
 mod editor;
+mod equalities;
 mod field;
 mod loads;
+mod neighbours;
 mod stalls;
 mod stores;
 mod strides;
@@ -29,12 +31,16 @@ use survey::Survey;
 ///
 /// This and [`fold_accesses`] expect no aliases in `func` and leave none. They return whether it changed.
 pub(crate) fn join_stores(func: &mut Function, isa: &dyn TargetIsa) -> bool {
+    join_runs(func, isa, None)
+}
+
+fn join_runs(func: &mut Function, isa: &dyn TargetIsa, flow: Option<Flow>) -> bool {
     let runs = stores::runs(func);
     if runs.is_empty() {
         return false;
     }
     let mut editor = Editor::new(func, isa);
-    runs.iter().for_each(|run| stores::join(&mut editor, run));
+    runs.iter().for_each(|run| stores::join(&mut editor, flow, run));
     editor.finish()
 }
 
@@ -45,18 +51,22 @@ pub(crate) fn fold_accesses(
     cfg: &ControlFlowGraph,
     loops: &LoopAnalysis,
 ) -> bool {
-    let joined = join_stores(func, isa);
+    let flow = Flow { cfg, loops };
+    let joined = join_runs(func, isa, Some(flow));
     let survey = Survey::of(func);
     if survey.is_empty() {
         return joined;
     }
-    let (mut editor, flow) = (Editor::new(func, isa), Flow { cfg, loops });
+    let mut editor = Editor::new(func, isa);
     for &store in &survey.updates {
         updates::narrow(&mut editor, &survey, flow, store);
     }
     // Users come before their operands, so the largest tree has the first try.
     for &root in survey.roots.iter().rev() {
         loads::fold(&mut editor, &survey, flow, root);
+    }
+    for &root in survey.equalities.iter().rev() {
+        equalities::join(&mut editor, flow, root);
     }
     editor.finish() || joined
 }

@@ -54,14 +54,14 @@ impl Footprint {
 }
 
 impl Flow<'_> {
-    /// Whether `load`, put before `at`, may wait for a store.
-    pub fn load_may_wait(self, func: &Function, at: Inst, load: Footprint) -> bool {
-        Search { func, flow: self, new: load, is_load: true, replaced: at }.finds_stall(at)
+    /// Whether `load`, put before `at`, may wait for a store. The stores `replaced` go away.
+    pub fn load_may_wait(self, func: &Function, at: Inst, load: Footprint, replaced: &[Inst]) -> bool {
+        Search { func, flow: self, new: load, is_load: true, replaced }.finds_stall(at)
     }
 
     /// Whether a load may wait for `store`, put before `at`. The load `replaced` goes away.
     pub fn store_may_delay(self, func: &Function, at: Inst, store: Footprint, replaced: Inst) -> bool {
-        Search { func, flow: self, new: store, is_load: false, replaced }.finds_stall(at)
+        Search { func, flow: self, new: store, is_load: false, replaced: &[replaced] }.finds_stall(at)
     }
 }
 
@@ -70,7 +70,7 @@ struct Search<'a> {
     flow: Flow<'a>,
     new: Footprint,
     is_load: bool,
-    replaced: Inst,
+    replaced: &'a [Inst],
 }
 
 /// How far the new access has moved for each turn of a loop that a path has made, if that is known.
@@ -141,7 +141,7 @@ impl Search<'_> {
         if opcode.is_call() {
             return None;
         }
-        let matters = if self.is_load { opcode.can_store() } else { opcode.can_load() && inst != self.replaced };
+        let matters = if self.is_load { opcode.can_store() } else { opcode.can_load() } && !self.replaced.contains(&inst);
         let Some(other) = matters.then(|| Footprint::of(self.func, inst)).flatten() else { return Some(false) };
         let (load, store) = if self.is_load { (self.new, other) } else { (other, self.new) };
         if load.flags.readonly() || load.flags.alias_region() != store.flags.alias_region() {

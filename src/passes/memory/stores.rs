@@ -1,14 +1,18 @@
-//! Joins the stores of the pieces of one value.
+//! Joins neighbouring stores: of the pieces of one value, of constants, or of neighbouring loads.
 
 use super::access::Access;
 use super::bits::Bits;
-use super::editor::Editor;
+use super::editor::{Editor, Place};
 use super::field::Field;
+use super::neighbours::Neighbours;
+use super::stalls::Flow;
 use super::trace::{moved_from, trace};
 use crate::analysis::classes::constant;
+use crate::analysis::costs::STEP;
+use crate::cursor::FuncCursor;
 use crate::entity::EntityRef;
 use crate::inst_predicates::is_pure_for_egraph;
-use crate::ir::{DataFlowGraph, Endianness, Function, Inst, InstBuilder, InstructionData, Value};
+use crate::ir::{DataFlowGraph, Endianness, Function, Inst, InstBuilder, InstructionData, Type, Value};
 use crate::passes::switch::applies;
 use alloc::vec::Vec;
 use core::iter::successors;
@@ -66,7 +70,9 @@ pub(super) fn runs(func: &Function) -> Vec<Vec<Inst>> {
 }
 
 /// Cuts `run` into groups of stores that are known not to overlap, which may happen in any order.
-pub(super) fn join(editor: &mut Editor, run: &[Inst]) {
+///
+/// Copies join only if there is a `flow` in which to look for stalls.
+pub(super) fn join(editor: &mut Editor, flow: Option<Flow>, run: &[Inst]) {
     if !editor.unaligned_is_fast {
         return;
     }
@@ -80,27 +86,82 @@ pub(super) fn join(editor: &mut Editor, run: &[Inst]) {
         match piece.filter(|piece| group.len() < MAX_GROUP && apart(piece)) {
             Some(piece) => group.push(piece),
             None => {
-                join_group(editor, &mut group);
+                join_group(editor, flow, &mut group);
                 group.clear();
                 group.push(Piece { store, offset: 0, index });
             }
         }
     }
-    join_group(editor, &mut group);
+    join_group(editor, flow, &mut group);
 }
 
-fn join_group(editor: &mut Editor, group: &mut [Piece]) {
+fn join_group(editor: &mut Editor, flow: Option<Flow>, group: &mut [Piece]) {
     group.sort_unstable_by_key(|piece| piece.offset);
     let mut rest = &*group;
     while let [first, _, ..] = rest {
         let adjacent = 1 + rest.windows(2).take(7).take_while(|pair| pair[0].end() == pair[1].offset).count();
         let fills_word = |&count: &usize| matches!(rest[count - 1].end() - first.offset, 2 | 4 | 8);
-        let joined = (2..=adjacent).rev().filter(fills_word).find(|&count| join_word(editor, &rest[..count]).is_some());
+        let joined = (2..=adjacent).rev().filter(fills_word).find(|&count| {
+            let pieces = &rest[..count];
+            let joined = join_word(editor, pieces).or_else(|| join_constants(editor, pieces));
+            joined.or_else(|| join_copies(editor, flow?, pieces)).is_some()
+        });
         rest = &rest[joined.unwrap_or(1)..];
     }
 }
 
-/// `pieces` are adjacent, lowest first. One store takes the place of the latest.
+/// `pieces` are adjacent, lowest first. One store of what `build` emits takes the place of the latest.
+fn replace(editor: &mut Editor, pieces: &[Piece], place: Place, build: impl FnOnce(&mut FuncCursor) -> Value) {
+    let latest = pieces.iter().max_by_key(|piece| piece.index).expect("there are pieces");
+    editor.insert(latest.store.inst, |at| {
+        let word = build(at);
+        place.store(at, word);
+    });
+    pieces.iter().for_each(|piece| editor.remove(piece.store.inst));
+}
+
+/// The byte order of all of `pieces`.
+fn common_order(editor: &Editor, pieces: &[Piece]) -> Option<Endianness> {
+    Some(editor.order_of(&pieces[0].store)).filter(|&it| pieces.iter().all(|piece| editor.order_of(&piece.store) == it))
+}
+
+/// The word whose neighbouring fields are these, each as its bits and its size in bytes.
+pub(super) fn joined_constant(fields: impl Iterator<Item = Option<(u64, u32)>>, order: Endianness) -> Option<u64> {
+    let (mut word, mut width) = (0, 0);
+    for field in fields {
+        let (bits, size) = field?;
+        let bits = bits & u64::MAX >> (64 - 8 * size);
+        word = if order == Endianness::Big { word << (8 * size) | bits } else { word | bits << width };
+        width += 8 * size;
+    }
+    Some(word)
+}
+
+fn join_constants(editor: &mut Editor, pieces: &[Piece]) -> Option<()> {
+    let order = common_order(editor, pieces)?;
+    let fields = pieces.iter().map(|Piece { store, .. }| Some((constant(editor.dfg(), store.value)?, store.size)));
+    let bits = joined_constant(fields, order)?;
+    let ty = Type::int_with_byte_size(pieces.iter().map(|piece| piece.store.size as u16).sum())?;
+    (editor.costs.constant(ty.bits(), bits) < STEP * (pieces.len() as u32 - 1)).then_some(())?;
+    let place = editor.place(&pieces[0].store, 0, order)?;
+    applies!("constant_stores_join").then(|| replace(editor, pieces, place, |at| at.ins().iconst(ty, bits as i64)))
+}
+
+fn join_copies(editor: &mut Editor, flow: Flow, pieces: &[Piece]) -> Option<()> {
+    let source = |Piece { store, .. }: &Piece| Access::loading(editor.dfg(), store.value).filter(|it| it.size == store.size);
+    let loads: SmallVec<[Access; 8]> = pieces.iter().map(source).collect::<Option<_>>()?;
+    let order = common_order(editor, pieces).filter(|&order| order == editor.order_of(&loads[0]))?;
+    let stores = SmallVec::<[Inst; 8]>::from_iter(pieces.iter().map(|piece| piece.store.inst));
+    let word = Neighbours::find(editor, flow, &loads, &stores)?;
+    let place = editor.place(&pieces[0].store, 0, order)?;
+    applies!("copies_join").then_some(())?;
+
+    let loaded = word.load(editor);
+    replace(editor, pieces, place, |_| loaded);
+    loads.iter().for_each(|load| editor.remove_replaced_load(load));
+    Some(())
+}
+
 fn join_word(editor: &mut Editor, pieces: &[Piece]) -> Option<()> {
     let dfg = editor.dfg();
     let whole = common_source(dfg, pieces)?;
@@ -121,15 +182,12 @@ fn join_word(editor: &mut Editor, pieces: &[Piece]) -> Option<()> {
         return None;
     }
     let place = editor.place(&pieces[0].store, 0, access_order)?;
-    let latest = pieces.iter().max_by_key(|piece| piece.index)?;
     applies!(rule).then_some(())?;
 
-    editor.insert(latest.store.inst, |at| {
+    replace(editor, pieces, place, |at| {
         let word = field.emit(at, whole);
-        let word = if access_order == order { word } else { at.ins().bswap(word) };
-        place.store(at, word);
+        if access_order == order { word } else { at.ins().bswap(word) }
     });
-    pieces.iter().for_each(|piece| editor.remove(piece.store.inst));
     Some(())
 }
 

@@ -1,6 +1,7 @@
 //! One walk over the function, which lists what may fold and notes what separates the accesses.
 
 use super::access::Access;
+use super::equalities::joined_by;
 use super::trace::{merged_from, moved_from};
 use crate::analysis::moves::Move;
 use crate::entity::SecondaryMap;
@@ -14,6 +15,8 @@ pub(super) struct Survey {
     pub roots: Vec<Root>,
     /// `notrap` stores of a value that may be a loaded word with some bits changed.
     pub updates: Vec<Inst>,
+    /// Joins of conditions, among which are two or more comparisons of loads.
+    pub equalities: Vec<Value>,
     /// Zero for an access that the pass has made, which therefore folds no further.
     pub times: SecondaryMap<Inst, Time>,
 }
@@ -46,6 +49,8 @@ struct Makeup {
     cut: bool,
     /// Something has been merged into a `notrap` load.
     updated: bool,
+    /// How many comparisons of a load it is, or joins.
+    tests: u8,
 }
 
 impl Survey {
@@ -66,7 +71,7 @@ impl Survey {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.roots.is_empty() && self.updates.is_empty()
+        self.roots.is_empty() && self.updates.is_empty() && self.equalities.is_empty()
     }
 }
 
@@ -133,8 +138,16 @@ impl Walk {
         let (opcode, x, y) = match dfg.insts[inst] {
             InstructionData::Unary { opcode, arg } => (opcode, self.makeups[arg], Makeup::default()),
             InstructionData::Binary { opcode, args: [x, y] } => (opcode, self.makeups[x], self.makeups[y]),
+            InstructionData::IntCompare { args: [x, _], .. } if self.makeups[x].loads == 1 => {
+                return self.makeups[dfg.first_result(inst)].tests = 1;
+            }
             _ => return,
         };
+        if x.tests | y.tests != 0 && joined_by(opcode).is_some() {
+            let (value, tests) = (dfg.first_result(inst), x.tests.saturating_add(y.tests));
+            self.makeups[value].tests = tests;
+            return self.survey.equalities.extend((tests > 1).then_some(value));
+        }
         if x.loads | y.loads == 0 && !x.updated && !y.updated {
             return;
         }

@@ -76,6 +76,26 @@ pub(super) const GUARDS: Change = Change {
     ],
 };
 
+pub(super) const DIVISIONS: Change = Change {
+    reason: "a division by a constant is expanded before any rule sees its user",
+    series: EVERY,
+    role: Role::Supports(&["divisions"]),
+    edits: &[
+        Edit::after(
+            EGRAPH,
+            "pub(crate) subsume_values: FxHashSet<Value>,",
+            "\n    pub(crate) divisions: &'opt crate::analysis::divisions::Divisions,",
+        ),
+        Edit::before(
+            EGRAPH,
+            "let mut cursor = FuncCursor::new(self.func);",
+            "let mut divisions = crate::analysis::divisions::Divisions::default();\n        ",
+        ),
+        Edit::after(EGRAPH, "subsume_values: FxHashSet::default(),", "\n                    divisions: &divisions,"),
+        Edit::before(EGRAPH, "let mut ctx = OptimizeCtx {", "divisions.go_on_to(&cursor.func.dfg, inst);\n                "),
+    ],
+};
+
 pub(super) const COSTS: Change = Change {
     reason: "a fold pays only if the target has its instructions and immediates",
     series: EVERY,

@@ -24,6 +24,7 @@ pub const ALL: &[Change] = &[
     analyses::KNOWN_BITS,
     analyses::SHARING,
     analyses::GUARDS,
+    analyses::DIVISIONS,
     analyses::COSTS,
     addresses::NO_BASE,
     addresses::FAR_SLOT_OFFSETS,

@@ -31,13 +31,18 @@ pub(super) const FOLD_ACCESSES: Change = Change {
     reason: "neither mid-end rules nor lowering can narrow or join accesses whose results have several uses",
     series: EVERY,
     role: Role::Supports(&["memory"]),
-    edits: &[Edit::replace(
-        "context.rs",
-        "self.egraph_pass(isa, ctrl_plane)?;",
-        "crate::passes::memory::join_stores(&mut self.func, isa);
-            self.egraph_pass(isa, ctrl_plane)?;
-            if crate::passes::memory::fold_accesses(&mut self.func, isa, &self.cfg, &self.loop_analysis) {
+    edits: &[
+        Edit::before(
+            "context.rs",
+            "self.egraph_pass(isa, ctrl_plane)?;",
+            "crate::passes::memory::join_stores(&mut self.func, isa);\n            ",
+        ),
+        Edit::before(
+            "context.rs",
+            "}\n\n        Ok(())\n    }\n\n    /// Perform function call inlining.",
+            "    if crate::passes::memory::fold_accesses(&mut self.func, isa, &self.cfg, &self.loop_analysis) {
                 self.verify_if(isa)?;
-            }",
-    )],
+            }\n        ",
+        ),
+    ],
 };

@@ -1,12 +1,11 @@
-//! Calls our passes over control flow and state. Each edit stands alone, so that each pass can be a patch.
+//! Calls our passes over control flow and state. Each has an anchor of its own, so they run in one order
+//! however their patches are applied.
 
 use shiftfold_overlay::{Change, EVERY, Edit, Role, until};
 
 const CONTEXT: &str = "context.rs";
 const ELABORATE: &str = "egraph/elaborate.rs";
-/// What is put after these last runs first.
-const BEFORE_EGRAPH: &str = "if opt_level != OptLevel::None {";
-const EGRAPH: &str = "self.egraph_pass(isa, ctrl_plane)?;";
+const IF_OPTIMIZING: &str = "if opt_level != OptLevel::None {";
 
 pub(super) const THREADING: Change = Change {
     reason: "a rule cannot send an edge past a block",
@@ -14,7 +13,7 @@ pub(super) const THREADING: Change = Change {
     role: Role::Supports(&["threading"]),
     edits: &[Edit::after(
         CONTEXT,
-        BEFORE_EGRAPH,
+        IF_OPTIMIZING,
         "
             if crate::passes::threading::thread_branches(self) {
                 self.verify_if(isa)?;
@@ -28,9 +27,9 @@ pub(super) const GUARD_CHAINS: Change = Change {
     role: Role::Supports(&["guard_chains"]),
     edits: &[Edit::after(
         CONTEXT,
-        EGRAPH,
+        "self.optimize(isa, ctrl_plane)?;",
         "
-            if crate::passes::guard_chains::split_branches(self) {
+            if isa.flags().opt_level() != OptLevel::None && crate::passes::guard_chains::split_branches(self) {
                 self.verify_if(isa)?;
             }",
     )],
@@ -41,18 +40,17 @@ pub(super) const STATE: Change = Change {
     series: EVERY,
     role: Role::Supports(&["state"]),
     edits: &[
-        Edit::after(
+        Edit::before(
             CONTEXT,
-            BEFORE_EGRAPH,
-            "
-            let has_state = crate::passes::state::keep_in_values(self, isa);
-            if has_state {
-                self.verify_if(isa)?;
-            }",
+            IF_OPTIMIZING,
+            "let has_state = opt_level != OptLevel::None && crate::passes::state::keep_in_values(self, isa);
+        if has_state {
+            self.verify_if(isa)?;
+        }\n\n        ",
         ),
         Edit::after(
             CONTEXT,
-            EGRAPH,
+            "self.egraph_pass(isa, ctrl_plane)?;",
             "
             if has_state {
                 crate::passes::state::drop_stores(self, isa);

@@ -5,7 +5,7 @@ use shiftfold_overlay::{Change, EVERY, Edit, Role, since};
 const LOWER: &str = "machinst/lower.rs";
 
 pub(super) const HOOK: Change = Change {
-    reason: "one `neg` serves every shift by an amount, and one multiply both halves of a product",
+    reason: "one `neg` serves every shift by an amount, one multiply both halves of a product, and one `add` a sum and its test",
     series: EVERY,
     role: Role::Supports(&["lowering"]),
     edits: &[
@@ -34,7 +34,15 @@ pub(super) const HOOK: Change = Change {
             "let start = self.vcode.vcode.num_insts();",
             "if let Some(shared) = self.state.shared_insts.take(inst) {
                 self.emit(shared);
+                self.state.late_results.withdraw();
             }\n\n            ",
+        ),
+        Edit::before(LOWER, "value_lowered_uses: SecondaryMap<Value, u32>,", "pub(crate) "),
+        Edit::replace(
+            LOWER,
+            "let temp_regs = match backend.lower(self, inst) {",
+            "let late = self.state.late_results.take(self.f, inst, &self.value_lowered_uses);
+                let temp_regs = match late.or_else(|| backend.lower(self, inst)) {",
         ),
     ],
 };

@@ -27,6 +27,14 @@ impl Run<'_> {
         let mut new = match (self.variant_name(simplification)?, simplification.find_field("inst")) {
             (_, Some(inst)) => self.effect(inst.node()?)?,
             ("Remove" | "RemoveWithVal", _) => Effect::none(),
+            ("ReplaceWithTwo", _) => {
+                let first = self.effect(simplification.field("first")?.node()?)?;
+                let second = self.effect(simplification.field("second")?.node()?)?;
+                if first.load.is_some() || !observable(&first).is_empty() {
+                    return unsupported("of two instructions, the first may only trap");
+                }
+                Effect { trap: first.trap.is_zero().ite(second.trap, first.trap), ..second }
+            }
             ("ReplaceBranchCond", _) => {
                 let Val::Variant(format, fields) = self.graph[root].data.clone() else {
                     unreachable!("it has an effect")

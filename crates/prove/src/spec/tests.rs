@@ -19,8 +19,8 @@ use crate::isle::{Program, built_programs};
 use crate::judge::Judge;
 use crate::run::{MemFlags, Run, Step, Stop, TYPES, Trail, Val, width_of};
 
-/// One moves an instruction, and the other reasons about loops, which have no model here.
-const UNCHECKED: [&str; 2] = ["share_at", "stays_within"];
+/// One moves an instruction, and the others reason about loops and branches, which have no model here.
+const UNCHECKED: [&str; 3] = ["share_at", "stays_within", "outcome_at"];
 
 /// Reads back what `Debug` has printed.
 struct Reader<'a> {

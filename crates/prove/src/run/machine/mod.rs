@@ -31,6 +31,9 @@ pub(crate) struct Machine {
     /// The condition that a contract gives, which has been emitted, and whether it holds.
     pub(crate) held: Option<(Val, Term)>,
 
+    /// The registers that are to stand for a value, once they are written.
+    pub(crate) offered: Vec<(ValueId, RegId)>,
+
     /// What helpers with contracts have taken and given.
     uses: Vec<Use>,
     parts: Vec<Part>,

@@ -44,7 +44,7 @@ impl Run<'_> {
             return self.forbid("the compiler panics: a virtual register is written twice");
         }
         self.machine.write(reg, contents);
-        Ok(())
+        self.check_offers(reg)
     }
 
     /// The registers of `value`, which hold junk above it.

@@ -1,10 +1,11 @@
-//! `share_at`, which moves the last instruction to a place where other rules put theirs.
+//! `share_at`, which moves the last instruction to a place where other rules put theirs, and `offer_result`, which
+//! has an instruction stand in for that of a value.
 
 use cranelift_codegen::ir::Opcode;
 use cranelift_isle::sema::TermId;
 
 use super::instruction::register_in;
-use crate::run::{NodeId, Run, Step, Val, ValueId};
+use crate::run::{NodeId, RegId, Run, Step, Val, ValueId};
 
 impl Run<'_> {
     pub(crate) fn is_sharing(&self, helper: TermId) -> bool {
@@ -24,6 +25,19 @@ impl Run<'_> {
         let reads_operands = !read.contains(&None) && (read == inputs || read.iter().eq(inputs.iter().rev()));
         if !reads_operands || !mnemonics.iter().any(|mnemonic| last.form.starts_with(mnemonic)) {
             return self.forbid(format!("it shares `{}` at a place where other rules share something else", last.form));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_offering(&self, helper: TermId) -> bool {
+        self.program.name(self.program.term(helper).name).ends_with("offer_result")
+    }
+
+    /// Proves that `reg`, which has just been written, holds each value that it was offered for.
+    pub(super) fn check_offers(&mut self, reg: RegId) -> Step<()> {
+        for (value, _) in self.machine.offered.clone().into_iter().filter(|offer| offer.1 == reg) {
+            let expected = self.bits(value)?;
+            self.check_result(value, expected, &[Val::Reg(reg)])?;
         }
         Ok(())
     }
