@@ -3,8 +3,10 @@
 pub(crate) mod edges;
 pub(crate) mod guard_chains;
 pub(crate) mod hoisting;
+pub(crate) mod inner_loops;
 pub(crate) mod loop_groups;
 pub(crate) mod loop_tails;
+pub(crate) mod loop_turns;
 pub(crate) mod memory;
 pub(crate) mod slot_alignment;
 pub(crate) mod state;

@@ -40,6 +40,7 @@ pub const ALL: &[Change] = &[
     passes::GUARD_CHAINS,
     passes::STATE,
     passes::HOISTING,
+    passes::LOOP_TURNS,
     passes::LOOP_GROUPS,
     passes::LOOP_TAILS,
     shared_insts::HOOK,

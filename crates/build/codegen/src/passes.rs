@@ -83,6 +83,19 @@ pub(super) const HOISTING: Change = Change {
     ],
 };
 
+pub(super) const LOOP_TURNS: Change = Change {
+    reason: "a rule sees neither the order of instructions nor what an edge passes",
+    series: EVERY,
+    role: Role::Supports(&["loop_turns"]),
+    edits: &[Edit::before(
+        CONTEXT,
+        "result = isa.compile_function(",
+        "if isa.flags().opt_level() != OptLevel::None && crate::passes::loop_turns::shorten(self) {
+                self.verify_if(isa)?;
+            }\n            ",
+    )],
+};
+
 pub(super) const LOOP_GROUPS: Change = Change {
     reason: "a loop's exit, and all that follows it, could stand between its test and its body",
     series: until(138),

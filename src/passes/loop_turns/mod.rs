@@ -1,0 +1,46 @@
+//! Shortens each turn of an inner loop, once the e-graph has placed its instructions.
+//!
+//! These folds depend on the order of instructions and on what an edge passes, which no rule can see.
+
+mod copies;
+mod counters;
+mod first_test;
+mod invariants;
+
+use crate::Context;
+use crate::analysis::uses::Uses;
+use crate::passes::inner_loops;
+use crate::passes::tidy::tidy;
+
+/// A longer loop is left as it is.
+const MAX_BLOCKS: usize = 32;
+
+/// Expects no aliases and leaves none. Returns whether the function changed.
+pub(crate) fn shorten(ctx: &mut Context) -> bool {
+    let find = |ctx: &Context| {
+        let mut loops = inner_loops::find(&ctx.domtree, &ctx.loop_analysis);
+        loops.retain(|inner| inner.blocks.len() <= MAX_BLOCKS);
+        loops
+    };
+    let mut loops = find(ctx);
+    let mut changed = loops.iter().filter_map(|inner| first_test::skip(ctx, inner)).count() > 0;
+    if changed {
+        tidy(ctx);
+        ctx.compute_loop_analysis();
+        loops = find(ctx);
+    }
+    // Counted when they are first needed. The changes to one loop leave the counts of another's counter as they are.
+    let mut uses: Option<Uses<()>> = None;
+    for inner in &loops {
+        changed |= invariants::hoist(ctx, inner);
+        let Context { func, cfg, loop_analysis, .. } = ctx;
+        let way_in = inner.way_in(func, cfg, loop_analysis);
+        let latches = || cfg.pred_iter(inner.header()).filter(|pred| loop_analysis.is_in_loop(pred.block, inner.lp));
+        for latch in latches() {
+            let way_in = way_in.filter(|_| latches().nth(1).is_none());
+            changed |= counters::simplify_test(func, &mut uses, inner.header(), way_in, latch.inst).is_some();
+            changed |= copies::avoid(func, inner.header(), latch.inst);
+        }
+    }
+    changed
+}
