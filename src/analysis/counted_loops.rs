@@ -51,7 +51,10 @@ pub(crate) fn is_counted(
         let stays = Comparison::of(dfg, arg).when(stays_if_true);
         use IntCC::*;
         stays_if_true != stays_if_false
-            && matches!(stays.cc, NotEqual | UnsignedLessThan | UnsignedGreaterThan | SignedLessThan | SignedGreaterThan)
+            && matches!(
+                stays.cc,
+                NotEqual | UnsignedLessThan | UnsignedGreaterThan | SignedLessThan | SignedGreaterThan
+            )
             && [stays].into_iter().chain(stays.swapped()).any(|test| is_counter(test.x) && is_fixed(test.y))
     })
 }

@@ -116,7 +116,8 @@ mod tests {
     #[test]
     fn every_test_at_8_bits_is_exact() {
         let pairs = (0..256).flat_map(|divisor| (0..256).map(move |c| (divisor, c)));
-        let found = pairs.flat_map(|(divisor, c)| [false, true].map(|is_signed| check(8, is_signed, divisor, c, 0..256)));
+        let found =
+            pairs.flat_map(|(divisor, c)| [false, true].map(|is_signed| check(8, is_signed, divisor, c, 0..256)));
         assert!(found.sum::<usize>() > 30_000);
     }
 

@@ -119,7 +119,8 @@ impl Flow<'_> {
             return self.domtree.dominates(guard, at, layout).then_some(dfg.insts[guard].opcode() == Opcode::Trapz);
         };
         let (here, [taken, other]) = (layout.inst_block(at)?, blocks.map(|edge| edge.block(&dfg.value_lists)));
-        let leads_here = |block| self.domtree.block_dominates(block, here) && self.cfg.pred_iter(block).nth(1).is_none();
+        let leads_here =
+            |block| self.domtree.block_dominates(block, here) && self.cfg.pred_iter(block).nth(1).is_none();
         [(taken, true), (other, false)].into_iter().find(|&(block, _)| taken != other && leads_here(block)).map(|x| x.1)
     }
 }
@@ -196,7 +197,8 @@ mod tests {
                     at.ins().icmp(*IntCC::all().choose(&mut random).unwrap(), x, bound)
                 });
                 let kind = random.random_range(0..4);
-                let condition = [at.ins().band(parts[0], parts[1]), at.ins().bor(parts[0], parts[1]), parts[0], x][kind];
+                let condition =
+                    [at.ins().band(parts[0], parts[1]), at.ins().bor(parts[0], parts[1]), parts[0], x][kind];
                 let (passes, code) = (random.random::<u8>() < 128, TrapCode::INTEGER_OVERFLOW);
                 let trap = if passes { at.ins().trapz(condition, code) } else { at.ins().trapnz(condition, code) };
                 let parts = parts.map(|part| Comparison::of(&at.func.dfg, part));

@@ -118,9 +118,8 @@ impl Places {
         if flags.notrap() {
             self.find_bounds(func, base);
         }
-        let holds = |&slot: &StackSlot| {
-            (0..=i64::from(func.sized_stack_slots[slot].size) - i64::from(size)).contains(&offset)
-        };
+        let holds =
+            |&slot: &StackSlot| (0..=i64::from(func.sized_stack_slots[slot].size) - i64::from(size)).contains(&offset);
         let slot = self.slot(base).filter(holds).into();
         Some(Place { base, offset, size, region: flags.alias_region().into(), slot })
     }
@@ -183,10 +182,11 @@ impl Places {
     fn find_bounds(&mut self, func: &Function, mut base: Base) {
         for _ in 0..MAX_INDEXES {
             let Some([x, y]) = self.bases[base].addends.take() else { return };
-            self.bases[base].within = [(x, y), (y, x)].into_iter().find_map(|((_, outer), (index, Sum(_, constant)))| {
-                let max = self.known.of(&func.dfg, index).max();
-                (max < MAX_INDEX).then_some((outer.0, constant.wrapping_neg(), max as u64))
-            });
+            self.bases[base].within =
+                [(x, y), (y, x)].into_iter().find_map(|((_, outer), (index, Sum(_, constant)))| {
+                    let max = self.known.of(&func.dfg, index).max();
+                    (max < MAX_INDEX).then_some((outer.0, constant.wrapping_neg(), max as u64))
+                });
             let Some((outer, ..)) = self.bases[base].within else { return };
             base = outer;
         }

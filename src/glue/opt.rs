@@ -83,8 +83,15 @@ macro_rules! opt_methods {
         fn divided(&mut self, class: Value) -> Option<generated_code::Divided> {
             self.ctx.divisions.of(&self.ctx.func.dfg, class).map(Into::into)
         }
-        fn congruence(&mut self, is_signed: bool, x: Value, divisor: u64, c: u64) -> Option<generated_code::Congruence> {
-            crate::analysis::divisions::Congruence::new(self.value_type(x).bits(), is_signed, divisor, c).map(Into::into)
+        fn congruence(
+            &mut self,
+            is_signed: bool,
+            x: Value,
+            divisor: u64,
+            c: u64,
+        ) -> Option<generated_code::Congruence> {
+            crate::analysis::divisions::Congruence::new(self.value_type(x).bits(), is_signed, divisor, c)
+                .map(Into::into)
         }
         fn least_dividend(&mut self, is_signed: bool, x: Value, divisor: u64, c: u64, is_strict: bool) -> Option<u64> {
             crate::analysis::divisions::least_dividend(self.value_type(x).bits(), is_signed, divisor, c, is_strict)

@@ -15,18 +15,14 @@ macro_rules! x64_methods {
             let lower = &self.lower_ctx;
             lower.cur_inst.is_some_and(|root| {
                 let is_absorbed = |value| lower.sole_users.feeds_only(lower.f, value, root);
-                is_absorbed(value) || crate::analysis::lowering::late_results::is_first_needed_at(lower.f, value, root, is_absorbed)
+                is_absorbed(value)
+                    || crate::analysis::lowering::late_results::is_first_needed_at(lower.f, value, root, is_absorbed)
             })
         }
         fn offer_result(&mut self, value: Value, reg: Gpr) {
             let lower = &mut *self.lower_ctx;
             let (root, uses) = (lower.cur_inst.expect("a rule lowers an instruction"), lower.value_lowered_uses[value]);
             lower.state.late_results.offer(lower.f, root, value, reg.to_reg(), uses);
-        }
-        fn result_beside(&mut self, flag: Value) -> Option<Value> {
-            let dfg = &self.lower_ctx.f.dfg;
-            let crate::ir::ValueDef::Result(inst, 1) = dfg.value_def(flag) else { return None };
-            Some(dfg.first_result(inst))
         }
 
         fn stays_within(&mut self, value: Value, mask: u64) -> bool {

@@ -29,7 +29,12 @@ pub(crate) fn edit(func: &mut Function, branch: Inst, target: Block, edit: impl 
 }
 
 /// What the branches to `block` pass for its parameter number `index`.
-pub(crate) fn passed(func: &Function, cfg: &ControlFlowGraph, block: Block, index: usize) -> impl Iterator<Item = Value> {
+pub(crate) fn passed(
+    func: &Function,
+    cfg: &ControlFlowGraph,
+    block: Block,
+    index: usize,
+) -> impl Iterator<Item = Value> {
     let pool = &func.dfg.value_lists;
     let edges = cfg.pred_iter(block).flat_map(|pred| of(func, pred.inst));
     edges.filter(move |edge| edge.block(pool) == block).filter_map(move |edge| edge.args(pool).nth(index)?.as_value())

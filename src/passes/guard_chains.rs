@@ -61,7 +61,8 @@ fn split(func: &mut Function, uses: &Uses<()>, mut block: Block, branch: Inst) -
     applies!("branch_on_joined_tests_splits").then_some(())?;
 
     let rare = edges::of(func, branch)[early];
-    let (target, args) = (rare.block(&func.dfg.value_lists), Vec::<BlockArg>::from_iter(rare.args(&func.dfg.value_lists)));
+    let (target, args) =
+        (rare.block(&func.dfg.value_lists), Vec::<BlockArg>::from_iter(rare.args(&func.dfg.value_lists)));
     func.dfg.inst_args_mut(branch)[0] = tests.pop()?;
     joins.into_iter().for_each(|join| func.layout.remove_inst(join));
     for test in tests {

@@ -21,7 +21,13 @@ impl<T: Clone> EnteredLoops<T> {
     /// Makes `stack` the notes of the loops around `block`, outermost first. That of a header is on it already.
     ///
     /// A header dominates its loop, so its note holds throughout. Work in a cold block stays there.
-    pub(crate) fn restore(&mut self, stack: &mut SmallVec<[T; 8]>, loops: &LoopAnalysis, layout: &Layout, block: Block) {
+    pub(crate) fn restore(
+        &mut self,
+        stack: &mut SmallVec<[T; 8]>,
+        loops: &LoopAnalysis,
+        layout: &Layout,
+        block: Block,
+    ) {
         let Some(innermost) = loops.innermost_loop(block) else { return };
         if loops.loop_header(innermost) == block {
             self.0[innermost] = stack.last().cloned();

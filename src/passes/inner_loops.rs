@@ -18,7 +18,10 @@ pub(crate) struct InnerLoop {
 pub(crate) fn find(domtree: &DominatorTree, loops: &LoopAnalysis) -> Vec<InnerLoop> {
     let mut blocks = SecondaryMap::<Loop, SmallVec<[Block; 4]>>::new();
     if loops.loops().len() > 0 {
-        domtree.cfg_rpo().filter_map(|&it| Some((loops.innermost_loop(it)?, it))).for_each(|(lp, it)| blocks[lp].push(it));
+        domtree
+            .cfg_rpo()
+            .filter_map(|&it| Some((loops.innermost_loop(it)?, it)))
+            .for_each(|(lp, it)| blocks[lp].push(it));
     }
     loops.loops().filter_map(|lp| loops.loop_parent(lp)).for_each(|outer| blocks[outer].clear());
     let found = loops.loops().map(|lp| InnerLoop { lp, blocks: core::mem::take(&mut blocks[lp]) });
@@ -35,7 +38,9 @@ impl InnerLoop {
         let entries = cfg.pred_iter(self.header()).filter(|pred| !loops.is_in_loop(pred.block, self.lp));
         let mut ways = entries.flat_map(|pred| {
             let edges = edges::of(func, pred.inst).iter().enumerate();
-            edges.filter(|(_, edge)| edge.block(&func.dfg.value_lists) == self.header()).map(move |it| (pred.inst, it.0))
+            edges
+                .filter(|(_, edge)| edge.block(&func.dfg.value_lists) == self.header())
+                .map(move |it| (pred.inst, it.0))
         });
         ways.next().filter(|&(branch, _)| edges::is_plain(func, branch) && ways.next().is_none())
     }
@@ -86,7 +91,8 @@ pub(crate) fn hand_down_values(
     }
     for (&child, insts) in children.iter().zip(subtrees) {
         let dfg = &mut func.dfg;
-        let renaming = Renaming(used.iter().map(|&it| (it, dfg.append_block_param(child, dfg.value_type(it)))).collect());
+        let renaming =
+            Renaming(used.iter().map(|&it| (it, dfg.append_block_param(child, dfg.value_type(it)))).collect());
         insts.into_iter().for_each(|inst| dfg.map_inst_values(inst, |value| renaming.get(value)));
     }
 }

@@ -68,7 +68,9 @@ fn retain_parameters(func: &mut Function, cfg: &ControlFlowGraph, block: Block, 
 
 fn is_needed_anyway(func: &Function, inst: Inst) -> bool {
     match func.dfg.insts[inst] {
-        InstructionData::Load { flags, .. } => !func.dfg.mem_flags[flags].notrap() || func.dfg.mem_flags[flags].volatile(),
+        InstructionData::Load { flags, .. } => {
+            !func.dfg.mem_flags[flags].notrap() || func.dfg.mem_flags[flags].volatile()
+        }
         _ => has_lowering_side_effect(func, inst),
     }
 }

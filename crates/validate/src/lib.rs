@@ -1,4 +1,4 @@
-//! Proves that a loop-free integer function's x86-64 code means what its CLIF means.
+//! Proves that an integer function's x86-64 code means what its CLIF means. Of a loop, it covers the first turns.
 //!
 //! The CLIF and the bytes are executed symbolically from one initial state. The solver then looks
 //! for an input on which they differ in results, final memory or traps.
@@ -33,12 +33,17 @@ use oracle::Oracle;
 pub enum Verdict {
     /// The code and the CLIF agree on every input.
     Proved,
+    /// The function has a loop. They agree on every run that ends soon, and there is such a run.
+    Bounded {
+        /// A run is covered if it goes back to the start of a loop at most this many times.
+        turns: usize,
+    },
     /// They differ.
     Refuted {
         /// An input on which they do.
         counterexample: Counterexample,
     },
-    /// The function has a loop, a call or something else that is not modelled.
+    /// The function has a call or something else that is not modelled.
     Unsupported {
         /// What that is.
         reason: String,
@@ -73,43 +78,39 @@ pub fn validate(
 ) -> Result<Verdict, SolverError> {
     let mut oracle = Oracle::new(solver, timeout);
     match with_fresh_terms(|| compare(function, compiled, target, &mut oracle)) {
-        Ok(None) => Ok(Verdict::Proved),
-        Ok(Some(counterexample)) => Ok(Verdict::Refuted { counterexample }),
+        Ok(verdict) => Ok(verdict),
         Err(Stop::Unsupported(reason)) => Ok(Verdict::Unsupported { reason }),
         Err(Stop::Undecided(reason)) => Ok(Verdict::Undecided { reason }),
         Err(Stop::Solver(error)) => Err(error),
     }
 }
 
-fn compare(
-    function: &Function,
-    compiled: &Compiled,
-    target: &Target,
-    oracle: &mut Oracle,
-) -> Result<Option<Counterexample>, Stop> {
+fn compare(function: &Function, compiled: &Compiled, target: &Target, oracle: &mut Oracle) -> Result<Verdict, Stop> {
     if !target.is_x86_64() {
         return unsupported("the target is not x86-64");
     }
     let abi = Abi::new(function, compiled, target)?;
     let mut heap = Heap::new(abi.stack_pointer, abi.slots.clone());
     let source = source::execute(function, &abi, &mut heap)?;
-    let machine = machine::execute(compiled, &abi, &mut heap, oracle)?;
+    let covered = source.defined & !source.unfinished;
+    let is_whole = source.unfinished.as_bool() == Some(false);
+    if !is_whole && oracle.find_in(covered, &heap)?.is_none() {
+        return unsupported("the function has a loop, and no run of it is short enough to follow");
+    }
+    let machine = machine::execute(compiled, &abi, source.has_loop.then_some(covered), &mut heap, oracle)?;
 
     let mut open = None;
     for obligation in obligations::list(&source, &machine, &mut heap) {
-        let broken = Term::all([source.defined, obligation.broken]);
-        // Most proofs do not need to know that one address holds one byte, which is costly to say.
-        let model = match oracle.find(broken) {
-            Ok(Some(_)) => oracle.find(broken & heap.consistency()),
-            answer => answer,
-        };
-        match model {
+        match oracle.find_in(Term::all([covered, obligation.broken]), &heap) {
             Ok(None) => {}
-            Ok(Some(model)) => return Ok(Some(Counterexample::new(&obligation, &abi, &heap, &model))),
+            Ok(Some(model)) => {
+                return Ok(Verdict::Refuted { counterexample: Counterexample::new(&obligation, &abi, &heap, &model) });
+            }
             // A later obligation may still be refuted.
             Err(Stop::Undecided(why)) => open = open.or(Some(format!("{}: {why}", obligation.subject))),
             Err(stop) => return Err(stop),
         }
     }
-    open.map_or(Ok(None), |why| Err(Stop::Undecided(why)))
+    let verdict = if is_whole { Verdict::Proved } else { Verdict::Bounded { turns: source::TURNS } };
+    open.map_or(Ok(verdict), |why| Err(Stop::Undecided(why)))
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use shiftfold_semantics::{Answer, Model, Solver, Term};
 
 use crate::Stop;
+use crate::heap::Heap;
 
 /// The time for a question whose answer only makes others easier.
 const HINT_TIME: Duration = Duration::from_secs(1);
@@ -29,6 +30,14 @@ impl<'a> Oracle<'a> {
                 Err(Stop::Undecided(format!("timed out after {:?}", self.timeout)))
             }
             Answer::Unknown(why) => Err(Stop::Undecided(why)),
+        }
+    }
+
+    /// The same, where one address holds one byte. That is costly to say, and most proofs do not need it.
+    pub fn find_in(&mut self, condition: Term, heap: &Heap) -> Result<Option<Model>, Stop> {
+        match self.find(condition)? {
+            Some(_) => self.find(condition & heap.consistency()),
+            None => Ok(None),
         }
     }
 

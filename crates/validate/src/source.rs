@@ -1,6 +1,8 @@
 //! Executes the CLIF, block by block, with a guard for the paths that reach each.
+//!
+//! A path that goes back waits for the next sweep over the blocks. Those that still wait after the last are left out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use cranelift_codegen::ir::{
     self, BlockArg, BlockCall, Endianness, Function, Inst, InstructionData, MemFlagsData, Opcode,
@@ -14,9 +16,17 @@ use crate::behaviour::{Behaviour, merge};
 use crate::heap::{Heap, Location};
 use crate::{Stop, unsupported};
 
+/// How many times a run is followed back to the start of a loop, where that depends on the input.
+pub const TURNS: usize = 2;
+/// And how many times in all.
+const MAX_TURNS: usize = 16;
+
 /// What the CLIF means.
 pub struct Source {
     pub behaviour: Behaviour,
+    pub has_loop: bool,
+    /// Holds of the runs that go back too often to be followed.
+    pub unfinished: Term,
     /// Holds when the promises in its memory flags are kept. Otherwise the code may do anything.
     pub defined: Term,
     /// The bytes of each store that may fault, and when it does. It may then have written a part.
@@ -38,7 +48,8 @@ struct Executor<'a> {
     values: HashMap<ir::Value, Value>,
     /// The guard and the arguments of each block that a jump has reached.
     entries: HashMap<ir::Block, (Term, Vec<Term>)>,
-    entered: HashSet<ir::Block>,
+    /// The paths that have entered the block at hand, and those of them that are still running.
+    entered: Term,
     guard: Term,
     behaviour: Behaviour,
     promises: Vec<Term>,
@@ -55,7 +66,7 @@ pub fn execute(function: &Function, abi: &Abi, heap: &mut Heap) -> Result<Source
         heap,
         values: HashMap::new(),
         entries: HashMap::from([(entry, (Term::bool(true), arguments))]),
-        entered: HashSet::new(),
+        entered: Term::bool(true),
         guard: Term::bool(true),
         behaviour: Behaviour::new(),
         promises: Vec::new(),
@@ -63,11 +74,19 @@ pub fn execute(function: &Function, abi: &Abi, heap: &mut Heap) -> Result<Source
         torn: Vec::new(),
     };
     let post_order: Vec<_> = Dfs::new().post_order_iter(function).collect();
-    for &block in post_order.iter().rev() {
-        executor.block(block)?;
+    let (mut has_loop, mut turns) = (false, 0);
+    for _ in 0..=MAX_TURNS {
+        post_order.iter().rev().try_for_each(|&block| executor.block(block))?;
+        has_loop |= !executor.entries.is_empty();
+        executor.entries.retain(|_, (guard, _)| guard.as_bool() != Some(false));
+        turns += usize::from(executor.entries.values().any(|(guard, _)| guard.as_bool().is_none()));
+        if executor.entries.is_empty() || turns > TURNS {
+            break;
+        }
     }
+    let unfinished = Term::any(post_order.iter().filter_map(|block| Some(executor.entries.get(block)?.0)));
     let defined = Term::all(executor.promises.iter().copied().chain(executor.disjointness()));
-    Ok(Source { behaviour: executor.behaviour, defined, torn: executor.torn })
+    Ok(Source { behaviour: executor.behaviour, has_loop, unfinished, defined, torn: executor.torn })
 }
 
 /// The first 16 bytes, or all if there are fewer.
@@ -77,15 +96,18 @@ pub fn little_endian(bytes: &[u8]) -> Term {
 
 impl Executor<'_> {
     fn block(&mut self, block: ir::Block) -> Result<(), Stop> {
-        let Some((guard, arguments)) = self.entries.remove(&block) else {
-            return unsupported("the function has a loop");
-        };
-        self.entered.insert(block);
-        self.guard = guard;
+        let Some((guard, arguments)) = self.entries.remove(&block) else { return Ok(()) };
+        (self.guard, self.entered) = (guard, guard);
         for (&param, term) in self.function.dfg.block_params(block).iter().zip(arguments) {
-            self.values.insert(param, Value { ty: self.type_of(param)?, term });
+            self.define(param, Value { ty: self.type_of(param)?, term });
         }
         self.function.layout.block_insts(block).try_for_each(|inst| self.instruction(inst))
+    }
+
+    /// Paths that are not in this block keep the value that they gave it in an earlier sweep.
+    fn define(&mut self, name: ir::Value, value: Value) {
+        let term = self.values.get(&name).map_or(value.term, |old| self.entered.ite(value.term, old.term));
+        self.values.insert(name, Value { term, ..value });
     }
 
     fn type_of(&self, value: ir::Value) -> Result<Type, Stop> {
@@ -133,7 +155,7 @@ impl Executor<'_> {
             }
             _ => self.operation(inst, &args)?,
         };
-        self.values.extend(dfg.inst_results(inst).iter().copied().zip(results));
+        dfg.inst_results(inst).iter().zip(results).for_each(|(&name, value)| self.define(name, value));
         Ok(())
     }
 
@@ -167,9 +189,6 @@ impl Executor<'_> {
 
     fn jump(&mut self, call: BlockCall, condition: Term) -> Result<(), Stop> {
         let pool = &self.function.dfg.value_lists;
-        if self.entered.contains(&call.block(pool)) {
-            return unsupported("the function has a loop");
-        }
         let arguments = call.args(pool).map(|arg| match arg {
             BlockArg::Value(value) => self.value(value).term,
             _ => unreachable!("only `try_call` passes anything else"),

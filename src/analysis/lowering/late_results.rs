@@ -4,6 +4,7 @@
 //! are below the second one, which can then serve them alone.
 
 use crate::entity::SecondaryMap;
+use crate::inst_predicates::has_lowering_side_effect;
 use crate::ir::{Function, Inst, Opcode, Value};
 use crate::machinst::{InstOutput, Reg, ValueRegs};
 use core::iter::successors;
@@ -26,15 +27,21 @@ pub(crate) struct LateResults(SmallVec<[Offer; 2]>);
 ///
 /// `root` must do nothing but test, since any other code of its own might read the value too early.
 fn between(func: &Function, value: Value, root: Inst) -> Option<impl Iterator<Item = Inst>> {
-    let only_tests = matches!(func.dfg.insts[root].opcode(), Opcode::Brif | Opcode::Trapz | Opcode::Trapnz | Opcode::Icmp);
-    let own = func.dfg.value_def(value).inst().filter(|_| only_tests)?;
+    let only_tests =
+        matches!(func.dfg.insts[root].opcode(), Opcode::Brif | Opcode::Trapz | Opcode::Trapnz | Opcode::Icmp);
+    let own = func.dfg.value_def(value).inst().filter(|&own| only_tests && !has_lowering_side_effect(func, own))?;
     let above = || successors(func.layout.prev_inst(root), |&inst| func.layout.prev_inst(inst));
     let distance = above().take(MAX_DISTANCE).position(|inst| inst == own)?;
     Some(above().take(distance))
 }
 
 /// Whether `value` is near, and whatever reads it above `root` is `is_absorbed` in that.
-pub(crate) fn is_first_needed_at(func: &Function, value: Value, root: Inst, is_absorbed: impl Fn(Value) -> bool) -> bool {
+pub(crate) fn is_first_needed_at(
+    func: &Function,
+    value: Value,
+    root: Inst,
+    is_absorbed: impl Fn(Value) -> bool,
+) -> bool {
     between(func, value, root).is_some_and(|insts| {
         let mut readers = insts.filter(|&inst| func.dfg.inst_args(inst).contains(&value));
         readers.all(|inst| matches!(func.dfg.inst_results(inst), &[result] if is_absorbed(result)))
@@ -66,6 +73,8 @@ impl LateResults {
         let (&first, others) = func.dfg.inst_results(inst).split_first()?;
         let offer = self.0.swap_remove(self.0.iter().position(|offer| offer.value == first)?);
         let is_enough = offer.uses == Some(uses[first]) && others.iter().all(|&other| uses[other] == 0);
-        is_enough.then(|| [ValueRegs::one(offer.reg)].into_iter().chain(others.iter().map(|_| ValueRegs::invalid())).collect())
+        is_enough.then(|| {
+            [ValueRegs::one(offer.reg)].into_iter().chain(others.iter().map(|_| ValueRegs::invalid())).collect()
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::analysis::classes::{constant, definition};
 use crate::analysis::comparisons::{Comparison, Operand};
+use crate::analysis::costs::Costs;
 use crate::analysis::uses::Uses;
 use crate::cursor::{Cursor, FuncCursor};
 use crate::ir::condcodes::IntCC;
@@ -20,6 +21,7 @@ struct Counter {
 /// `branch` goes back to `header`. `way_in` is given if those two are the only edges to it.
 pub(super) fn simplify_test(
     func: &mut Function,
+    costs: Costs,
     uses: &mut Option<Uses<()>>,
     header: Block,
     way_in: Option<(Inst, usize)>,
@@ -41,17 +43,20 @@ pub(super) fn simplify_test(
     let bound = if tests_old { bound.wrapping_add(counter.step) & mask } else { bound };
     let stays = Comparison { x: next, y: Operand::Constant(bound), ..test }.when(if_true);
     let turns = way_in.filter(|_| tests_old || test.x == next).and_then(|way_in| turns(func, &counter, stays, way_in));
-    (tests_old || turns.is_some()).then_some(())?;
+    // Only on x86 is a test against zero no cheaper than another.
+    let bound_is_cheap = (test.tested().is_none() || costs == Costs::X86) && costs.constant(ty.bits(), bound) == 0;
+    (tests_old && bound_is_cheap || turns.is_some()).then_some(())?;
 
     let uses = uses.get_or_insert_with(|| Uses::of(func, |(), _, _| {}));
     let comparison = func.dfg.value_def(condition).inst().filter(|&inst| func.dfg.inst_args(inst).contains(&test.x));
-    let comparison = comparison.filter(|&inst| func.dfg.insts[inst].opcode() == Opcode::Icmp && uses[condition].count == 1);
+    let comparison =
+        comparison.filter(|&inst| func.dfg.insts[inst].opcode() == Opcode::Icmp && uses[condition].count == 1);
     (comparison.is_some() || condition == test.x).then_some(())?;
     // One use of each is in the step and on the way back, and the third in the test.
     let only_counts = uses[old].count + uses[next].count == 3;
     let bound = match turns.zip(way_in).filter(|_| only_counts && applies!("idle_counter_counts_down")) {
         Some((turns, way_in)) => count_down(func, &counter, turns, way_in, header),
-        None => (tests_old && applies!("test_reads_next_value")).then_some(bound)?,
+        None => (tests_old && bound_is_cheap && applies!("test_reads_next_value")).then_some(bound)?,
     };
     comparison.into_iter().for_each(|inst| func.layout.remove_inst(inst));
     let mut at = FuncCursor::new(func).at_inst(branch);

@@ -32,7 +32,8 @@ pub(super) fn skip(ctx: &mut Context, inner: &InnerLoop) -> Option<()> {
     let is_plain = |child| (child == body || child == exit) && cfg.pred_iter(child).nth(1).is_none();
     let mut dominated = Vec::from([body]);
     for next in 0..MAX_DOMINATED {
-        dominated.extend(dominated.get(next).copied().into_iter().flat_map(|it| domtree.children(it).take(MAX_DOMINATED)));
+        dominated
+            .extend(dominated.get(next).copied().into_iter().flat_map(|it| domtree.children(it).take(MAX_DOMINATED)));
     }
     let may_skip = insts.len() < MAX_HEADER
         && insts.iter().all(|&inst| is_pure_for_egraph(func, inst))

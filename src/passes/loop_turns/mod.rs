@@ -8,7 +8,9 @@ mod first_test;
 mod invariants;
 
 use crate::Context;
+use crate::analysis::costs::Costs;
 use crate::analysis::uses::Uses;
+use crate::isa::TargetIsa;
 use crate::passes::inner_loops;
 use crate::passes::tidy::tidy;
 
@@ -16,7 +18,7 @@ use crate::passes::tidy::tidy;
 const MAX_BLOCKS: usize = 32;
 
 /// Expects no aliases and leaves none. Returns whether the function changed.
-pub(crate) fn shorten(ctx: &mut Context) -> bool {
+pub(crate) fn shorten(ctx: &mut Context, isa: &dyn TargetIsa) -> bool {
     let find = |ctx: &Context| {
         let mut loops = inner_loops::find(&ctx.domtree, &ctx.loop_analysis);
         loops.retain(|inner| inner.blocks.len() <= MAX_BLOCKS);
@@ -31,6 +33,7 @@ pub(crate) fn shorten(ctx: &mut Context) -> bool {
     }
     // Counted when they are first needed. The changes to one loop leave the counts of another's counter as they are.
     let mut uses: Option<Uses<()>> = None;
+    let costs = Costs::of(isa);
     for inner in &loops {
         changed |= invariants::hoist(ctx, inner);
         let Context { func, cfg, loop_analysis, .. } = ctx;
@@ -38,7 +41,7 @@ pub(crate) fn shorten(ctx: &mut Context) -> bool {
         let latches = || cfg.pred_iter(inner.header()).filter(|pred| loop_analysis.is_in_loop(pred.block, inner.lp));
         for latch in latches() {
             let way_in = way_in.filter(|_| latches().nth(1).is_none());
-            changed |= counters::simplify_test(func, &mut uses, inner.header(), way_in, latch.inst).is_some();
+            changed |= counters::simplify_test(func, costs, &mut uses, inner.header(), way_in, latch.inst).is_some();
             changed |= copies::avoid(func, inner.header(), latch.inst);
         }
     }

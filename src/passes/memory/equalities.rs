@@ -50,7 +50,8 @@ pub(super) fn join(editor: &mut Editor, flow: Flow, root: Value) -> Option<()> {
     for run in runs {
         let is_free = |test: &Test| terms.contains(&test.value);
         let mut lengths = (2..=run.iter().take_while(|test| is_free(test)).count()).rev();
-        let Some((run, wide)) = lengths.find_map(|n| Some((&run[..n], compare_words(editor, flow, &run[..n], cc, root)?)))
+        let Some((run, wide)) =
+            lengths.find_map(|n| Some((&run[..n], compare_words(editor, flow, &run[..n], cc, root)?)))
         else {
             continue;
         };
@@ -87,7 +88,8 @@ fn terms(editor: &Editor, opcode: Opcode, root: Value) -> SmallVec<[Value; 8]> {
 /// `first`, and the tests of the bytes that follow its own.
 fn run_from(dfg: &DataFlowGraph, first: Test, tests: &[Test]) -> SmallVec<[Test; 8]> {
     let follows = |last: &Test, test: &Test| test.load.distance_from(&last.load, dfg) == Some(last.load.size as i32);
-    let next = |last: &Test| tests.iter().flat_map(|&it| [it].into_iter().chain(it.swapped())).find(|it| follows(last, it));
+    let next =
+        |last: &Test| tests.iter().flat_map(|&it| [it].into_iter().chain(it.swapped())).find(|it| follows(last, it));
     core::iter::successors(Some(first), next).take(8).collect()
 }
 

@@ -47,7 +47,8 @@ fn may_all_move_to(editor: &Editor, first: &Access, loads: &[Access]) -> bool {
     let func = editor.func();
     let may_pass = |&inst: &Inst| {
         let is_alike = |other: Access| other.flags.notrap() || other.flags.trap_code() == first.flags.trap_code();
-        is_pure_for_egraph(func, inst) || func.dfg.insts[inst].opcode().can_load() && editor.access(inst).is_some_and(is_alike)
+        is_pure_for_egraph(func, inst)
+            || func.dfg.insts[inst].opcode().can_load() && editor.access(inst).is_some_and(is_alike)
     };
     let span = successors(Some(first.inst), |&inst| func.layout.next_inst(inst)).take(MAX_SPAN).take_while(may_pass);
     span.filter(|&inst| loads.iter().any(|load| load.inst == inst)).nth(loads.len() - 1).is_some()

@@ -141,7 +141,8 @@ impl Search<'_> {
         if opcode.is_call() {
             return None;
         }
-        let matters = if self.is_load { opcode.can_store() } else { opcode.can_load() } && !self.replaced.contains(&inst);
+        let matters =
+            if self.is_load { opcode.can_store() } else { opcode.can_load() } && !self.replaced.contains(&inst);
         let Some(other) = matters.then(|| Footprint::of(self.func, inst)).flatten() else { return Some(false) };
         let (load, store) = if self.is_load { (self.new, other) } else { (other, self.new) };
         if load.flags.readonly() || load.flags.alias_region() != store.flags.alias_region() {

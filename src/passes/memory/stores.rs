@@ -148,7 +148,8 @@ fn join_constants(editor: &mut Editor, pieces: &[Piece]) -> Option<()> {
 }
 
 fn join_copies(editor: &mut Editor, flow: Flow, pieces: &[Piece]) -> Option<()> {
-    let source = |Piece { store, .. }: &Piece| Access::loading(editor.dfg(), store.value).filter(|it| it.size == store.size);
+    let source =
+        |Piece { store, .. }: &Piece| Access::loading(editor.dfg(), store.value).filter(|it| it.size == store.size);
     let loads: SmallVec<[Access; 8]> = pieces.iter().map(source).collect::<Option<_>>()?;
     let order = common_order(editor, pieces).filter(|&order| order == editor.order_of(&loads[0]))?;
     let stores = SmallVec::<[Inst; 8]>::from_iter(pieces.iter().map(|piece| piece.store.inst));

@@ -92,8 +92,11 @@ impl Wanted {
         let is_same = ty == self.ty && distance == 0 && source.place.size == size;
         let fits = is_same || is_word(ty) && is_word(self.ty) && (self.ty.is_int() || bytes == self.place.bytes());
         let shift = if is_big_endian { size as i32 - source.place.size as i32 - distance } else { distance };
-        (fits && (source.place.size == 1 || source.is_big_endian == is_big_endian))
-            .then_some(Piece { value: source.value, shift, bytes })
+        (fits && (source.place.size == 1 || source.is_big_endian == is_big_endian)).then_some(Piece {
+            value: source.value,
+            shift,
+            bytes,
+        })
     }
 
     /// `pieces`, over the other bytes of `below`.

@@ -60,7 +60,9 @@ impl Spelling {
     pub fn of(dfg: &DataFlowGraph, inst: Inst) -> Option<Self> {
         use Opcode::*;
         let (opcode, value, address, offset, flags) = match dfg.insts[inst] {
-            InstructionData::Load { opcode, arg, offset, flags } => (opcode, dfg.first_result(inst), arg, offset, flags),
+            InstructionData::Load { opcode, arg, offset, flags } => {
+                (opcode, dfg.first_result(inst), arg, offset, flags)
+            }
             InstructionData::Store { opcode, args: [value, to], offset, flags } => (opcode, value, to, offset, flags),
             _ => return None,
         };
@@ -92,7 +94,8 @@ impl Effects {
             for inst in func.layout.block_insts(block) {
                 let Some(kind) = kind_of(func, inst) else { continue };
                 let (place, value) = (Place::nowhere(), Value::reserved_value());
-                let other = Effect { inst, kind, place, value, is_big_endian: false, may_trap: true, has_company: false };
+                let other =
+                    Effect { inst, kind, place, value, is_big_endian: false, may_trap: true, has_company: false };
                 if !matches!(kind, Kind::Load | Kind::Store) {
                     effects.list.push(other);
                 } else if let Some(access) = Spelling::of(&func.dfg, inst)

@@ -58,7 +58,8 @@ pub(super) fn forward(func: &mut Function, flow: Flow, effects: &mut Effects, re
         for index in forwarder.effects.range(block) {
             let is_moved = changed && forwarder.place_again(index);
             let effect = forwarder.effects.list[index];
-            let may_be_known = effect.has_company || is_moved || !effect.may_trap && flow.loops.innermost_loop(block).is_some();
+            let may_be_known =
+                effect.has_company || is_moved || !effect.may_trap && flow.loops.innermost_loop(block).is_some();
             if effect.kind == Kind::Load && may_be_known {
                 forwarder.now = index;
                 if forwarder.replace(block, effect).is_some() && !core::mem::replace(&mut changed, true) {
@@ -232,7 +233,12 @@ impl Forwarder<'_> {
             return Some(wanted.assemble(&mut cursor_before(self.func, branch), &contents.pieces, Some(below)));
         }
         let address = loop_entries::repeat_before(self.func, &address?, access.address.0, branch);
-        Some(cursor_before(self.func, branch).ins().load(wanted.ty, plain_flags(access.flags), address, access.address.1))
+        Some(cursor_before(self.func, branch).ins().load(
+            wanted.ty,
+            plain_flags(access.flags),
+            address,
+            access.address.1,
+        ))
     }
 
     /// Gives each start its value. `ends` has those at the ends of blocks, so far as they are built.

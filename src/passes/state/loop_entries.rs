@@ -19,9 +19,7 @@ const MAX_STEPS: usize = 8;
 
 /// Whether every path from the start of `header` comes to effect number `index`, with nothing that might guard it.
 pub(super) fn is_sure_to_run(func: &Function, flow: Flow, effects: &Effects, header: Block, index: usize) -> bool {
-    let is_harmless = |before: &[Effect]| {
-        before.len() <= MAX_EFFECTS && before.iter().all(|effect| !effect.may_trap)
-    };
+    let is_harmless = |before: &[Effect]| before.len() <= MAX_EFFECTS && before.iter().all(|effect| !effect.may_trap);
     let Some(goal) = func.layout.inst_block(effects.list[index].inst) else { return false };
     let (mut blocks, mut next): (SmallVec<[Block; 8]>, _) = (smallvec![header], 0);
     while let Some(&block) = blocks.get(next) {

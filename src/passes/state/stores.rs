@@ -33,7 +33,19 @@ pub(super) fn drop_unseen(func: &mut Function, flow: Flow, effects: &mut Effects
             }
             fuel.begin_walk();
             let (fuel, entered, copies) = (&mut fuel, &mut entered, SmallVec::new());
-            let mut walk = Walk { func, flow, effects, fuel, entered, store, block, index, copies, comes_round: false, strays: false };
+            let mut walk = Walk {
+                func,
+                flow,
+                effects,
+                fuel,
+                entered,
+                store,
+                block,
+                index,
+                copies,
+                comes_round: false,
+                strays: false,
+            };
             let Some(copies) = walk.judge() else { continue };
             moved.extend(copies.into_iter().map(|edge| (edge, store.inst)));
             func.layout.remove_inst(store.inst);
@@ -127,7 +139,8 @@ impl Walk<'_> {
             }
             match (effect.kind, self.effects.places.meeting(place, &effect.place)) {
                 (_, Meeting::Never) => {}
-                (Kind::Load, Meeting::At(distance)) if pending.bytes & place.bytes_under(distance, effect.place.size) == 0 => {}
+                (Kind::Load, Meeting::At(distance))
+                    if pending.bytes & place.bytes_under(distance, effect.place.size) == 0 => {}
                 (Kind::Load, _) => return None,
                 (_, Meeting::Maybe) => pending.is_movable = false,
                 (_, Meeting::At(distance)) => {

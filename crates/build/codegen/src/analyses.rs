@@ -92,7 +92,11 @@ pub(super) const DIVISIONS: Change = Change {
             "let mut divisions = crate::analysis::divisions::Divisions::default();\n        ",
         ),
         Edit::after(EGRAPH, "subsume_values: FxHashSet::default(),", "\n                    divisions: &divisions,"),
-        Edit::before(EGRAPH, "let mut ctx = OptimizeCtx {", "divisions.go_on_to(&cursor.func.dfg, inst);\n                "),
+        Edit::before(
+            EGRAPH,
+            "let mut ctx = OptimizeCtx {",
+            "divisions.go_on_to(&cursor.func.dfg, inst);\n                ",
+        ),
     ],
 };
 

@@ -37,6 +37,7 @@ pub const ALL: &[Change] = &[
     memory::NO_VOLATILE,
     memory::FOLD_ACCESSES,
     passes::THREADING,
+    passes::RANGE_BRANCHES,
     passes::GUARD_CHAINS,
     passes::STATE,
     passes::HOISTING,

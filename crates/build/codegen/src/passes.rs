@@ -21,6 +21,17 @@ pub(super) const THREADING: Change = Change {
     )],
 };
 
+pub(super) const RANGE_BRANCHES: Change = Change {
+    reason: "a rule cannot join two branches",
+    series: EVERY,
+    role: Role::Supports(&["range_branches"]),
+    edits: &[Edit::before(
+        CONTEXT,
+        "let fisa = fisa.into();\n        self.compute_loop_analysis();",
+        "crate::passes::range_branches::join_bounds(self);\n        ",
+    )],
+};
+
 pub(super) const GUARD_CHAINS: Change = Change {
     reason: "a rule cannot add a block",
     series: EVERY,
@@ -90,7 +101,7 @@ pub(super) const LOOP_TURNS: Change = Change {
     edits: &[Edit::before(
         CONTEXT,
         "result = isa.compile_function(",
-        "if isa.flags().opt_level() != OptLevel::None && crate::passes::loop_turns::shorten(self) {
+        "if isa.flags().opt_level() != OptLevel::None && crate::passes::loop_turns::shorten(self, isa) {
                 self.verify_if(isa)?;
             }\n            ",
     )],

@@ -70,6 +70,7 @@ struct Results {
 #[derive(Default, Serialize)]
 struct Summary {
     proved: usize,
+    bounded: usize,
     refuted: usize,
     unsupported: usize,
     undecided: usize,
@@ -160,6 +161,11 @@ impl Report {
         let place = format!("{}: {function} ({target})", super::compare::place(file, *line));
         match verdict {
             Verdict::Proved => {}
+            Verdict::Bounded { turns } => {
+                outln!(
+                    "{WARN}bounded{WARN:#} {place}: proved for the runs that repeat its loops at most {turns} times"
+                );
+            }
             Verdict::Unsupported { reason } | Verdict::Undecided { reason } => {
                 outln!("{WARN}not proved{WARN:#} {place}: {reason}");
             }
@@ -179,6 +185,7 @@ impl Results {
         let summary = &mut self.summary;
         *match report.verdict {
             Verdict::Proved => &mut summary.proved,
+            Verdict::Bounded { .. } => &mut summary.bounded,
             Verdict::Refuted { .. } => &mut summary.refuted,
             Verdict::Unsupported { .. } => &mut summary.unsupported,
             Verdict::Undecided { .. } => &mut summary.undecided,
@@ -187,14 +194,14 @@ impl Results {
     }
 
     fn print_summary(&self) {
-        let Summary { proved, refuted, unsupported, undecided } = self.summary;
+        let Summary { proved, bounded, refuted, unsupported, undecided } = self.summary;
         let mut line = format!("{}: {proved} proved, {refuted} refuted", count(self.functions.len(), "function"));
-        for (number, what) in [(unsupported, "unsupported"), (undecided, "undecided")] {
+        for (number, what) in [(bounded, "bounded"), (unsupported, "unsupported"), (undecided, "undecided")] {
             if number > 0 {
                 line += &format!(", {number} {what}");
             }
         }
-        let style = match (refuted, unsupported + undecided) {
+        let style = match (refuted, bounded + unsupported + undecided) {
             (0, 0) => GOOD,
             (0, _) => WARN,
             _ => BAD,

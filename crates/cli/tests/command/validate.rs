@@ -30,7 +30,10 @@ fn json_has_a_verdict_for_each_function() {
     }
     let folder = Folder::with([ADD, MISCOMPILED_BY_STOCK, LOOP].concat());
     let json = folder.run("validate --stock --json --cpu haswell a.clif").expect(1, &[]).json();
-    assert_eq!(json["summary"], serde_json::json!({"proved": 1, "refuted": 1, "unsupported": 1, "undecided": 0}));
+    assert_eq!(
+        json["summary"],
+        serde_json::json!({"proved": 1, "bounded": 0, "refuted": 1, "unsupported": 1, "undecided": 0})
+    );
     let functions = &json["functions"];
     assert_eq!([0, 1, 2].map(|n| &functions[n]["verdict"]), ["proved", "refuted", "unsupported"]);
     assert_eq!(functions[1]["counterexample"]["arguments"][0]["type"], "i32");

@@ -1,5 +1,8 @@
 //! The instructions that `cranelift-interpreter` gets wrong or lacks, and that folds meet.
 
+use std::cmp::Ordering;
+
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC};
 use cranelift_codegen::ir::{Opcode, TrapCode, Type, types};
 
 use super::bits::{join_lanes, lanes, ones, signed};
@@ -27,16 +30,9 @@ pub(super) fn compute(opcode: Opcode, ty: Type, arg: impl Fn(usize) -> u128) -> 
         }
         // It has no arithmetic on these.
         Opcode::Fmin | Opcode::Fmax if ty == types::F16 || ty == types::F128 => {
-            let sign = 1 << (width - 1);
-            let quiet = if ty == types::F16 { 1 << 9 } else { 1 << 111 };
-            let infinity = sign - 2 * quiet;
             let (a, b) = (arg(0), arg(1));
-            if (a & !sign).max(b & !sign) > infinity {
-                return one(infinity | quiet);
-            }
-            // In this order, -0 comes just before +0.
-            let rank = |bits: u128| if bits & sign == 0 { bits | sign } else { !bits & ones(width) };
-            one(if (rank(a) < rank(b)) == (opcode == Opcode::Fmin) { a } else { b })
+            let Some((x, y)) = rank(a, ty).zip(rank(b, ty)) else { return one(infinity(ty) | quiet_bit(ty)) };
+            one(if (x < y) == (opcode == Opcode::Fmin) { a } else { b })
         }
         // It reports an overflow that the carry takes back.
         Opcode::SaddOverflowCin | Opcode::SsubOverflowBin => {
@@ -50,6 +46,37 @@ pub(super) fn compute(opcode: Opcode, ty: Type, arg: impl Fn(usize) -> u128) -> 
         }
         _ => None,
     }
+}
+
+/// For f16 and f128, where it takes a zero to equal any number.
+pub(super) fn compare_floats(cond: FloatCC, ty: Type, a: u128, b: u128) -> bool {
+    use FloatCC::*;
+    let unsigned_zero = |bits: u128| if bits & ones(ty.bits() - 1) == 0 { 0 } else { bits };
+    let order = rank(unsigned_zero(a), ty).zip(rank(unsigned_zero(b), ty)).map(|(x, y)| x.cmp(&y));
+    match cond {
+        Ordered => order.is_some(),
+        Equal => order.is_some_and(Ordering::is_eq),
+        OrderedNotEqual => order.is_some_and(Ordering::is_ne),
+        LessThan => order.is_some_and(Ordering::is_lt),
+        LessThanOrEqual => order.is_some_and(Ordering::is_le),
+        GreaterThan => order.is_some_and(Ordering::is_gt),
+        GreaterThanOrEqual => order.is_some_and(Ordering::is_ge),
+        _ => !compare_floats(cond.complement(), ty, a, b),
+    }
+}
+
+fn quiet_bit(ty: Type) -> u128 {
+    if ty == types::F16 { 1 << 9 } else { 1 << 111 }
+}
+
+fn infinity(ty: Type) -> u128 {
+    (1 << (ty.bits() - 1)) - 2 * quiet_bit(ty)
+}
+
+/// The place of an f16 or f128 in the order in which -0 comes just before +0. None for a NaN.
+fn rank(bits: u128, ty: Type) -> Option<u128> {
+    let sign = 1 << (ty.bits() - 1);
+    (bits & !sign <= infinity(ty)).then(|| if bits & sign == 0 { bits | sign } else { !bits & ones(ty.bits()) })
 }
 
 /// Whether a load widens each of its lanes, and if so whether by their sign.
@@ -70,4 +97,18 @@ pub(super) fn widen(bits: u128, ty: Type, by_sign: bool) -> u128 {
 
 fn high_product(a: u128, b: u128) -> u128 {
     a.carrying_mul(b, 0).1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_zero_equals_only_zeros() {
+        let (minus_one, minus_zero, nan) = (0xbc00, 0x8000, 0x7e00);
+        let compare = |cond, a, b| compare_floats(cond, types::F16, a, b);
+        assert!(compare(FloatCC::LessThan, minus_one, minus_zero) && compare(FloatCC::NotEqual, 0, minus_one));
+        assert!(compare(FloatCC::Equal, minus_zero, 0) && !compare(FloatCC::LessThan, minus_zero, 0));
+        assert!(compare(FloatCC::UnorderedOrEqual, nan, 0) && !compare(FloatCC::GreaterThan, nan, 0));
+    }
 }

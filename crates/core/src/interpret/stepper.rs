@@ -222,6 +222,9 @@ impl<'a> Stepper<'a> {
                 let bytes = self.machine.in_memory_order(arg(0), dfg.value_type(args[0]), flags());
                 Some(Ok(vec![self.machine.in_memory_order(bytes, ty, flags())]))
             }
+            Opcode::Fcmp if ty == types::F16 || ty == types::F128 => {
+                Some(Ok(vec![corrections::compare_floats(dfg.insts[inst].fp_cond_code()?, ty, arg(0), arg(1)).into()]))
+            }
             Opcode::SequencePoint => Some(Ok(Vec::new())),
             Opcode::GetFramePointer | Opcode::GetStackPointer | Opcode::GetReturnAddress => {
                 Some(Err(super::DEPENDS_ON_ADDRESS))

@@ -35,7 +35,7 @@ pub(super) enum Ending {
 
 impl Builder {
     pub fn new_block(&mut self) -> Label {
-        let cold = self.chance(4);
+        let cold = self.chance(self.habits.cold);
         self.program.blocks.push(Block { exit: Exit::Trap, cold });
         self.program.blocks.len() - 1
     }
@@ -95,17 +95,51 @@ impl Builder {
 
     /// A value that is zero on a fair share of inputs.
     pub fn condition(&mut self) -> Id {
+        let earlier = self.scope.conditions.choose(&mut self.rng).copied();
+        let condition = match (earlier, self.rng.random_range(0..10)) {
+            (Some(earlier), 0) => earlier,
+            (Some(earlier), 1..3) => self.related_condition(earlier),
+            (_, 3) => {
+                let [x, y] = [(); 2].map(|()| self.new_condition());
+                let join = if self.chance(50) { Opcode::Band } else { Opcode::Bor };
+                self.scope.conditions.push(x);
+                self.simple(join, &[x, y])
+            }
+            _ => self.new_condition(),
+        };
+        self.scope.conditions.push(condition);
+        condition
+    }
+
+    /// Another test of the value that `condition` compares, against the same operand or one close to it.
+    pub fn related_condition(&mut self, condition: Id) -> Id {
+        let node = &self.program.nodes[condition];
+        let (Some(Opcode::Icmp), &[x, y]) = (node.opcode(), &node.args[..]) else { return condition };
+        let y = match self.program.nodes[y].op {
+            Op::Const(bits) => {
+                let near = bits.wrapping_add_signed(self.rng.random_range(-2..=2) << self.rng.random_range(0..2) * 4);
+                self.constant(self.ty(x), near)
+            }
+            _ => y,
+        };
+        let cond = *IntCC::all().choose(&mut self.rng).expect("not empty");
+        self.inst(Opcode::Icmp, self.ty(x), Detail::Cond(cond), vec![x, y])
+    }
+
+    fn new_condition(&mut self) -> Id {
         let ty = self.any_scalar();
         let value = self.leaf(ty);
         match self.rng.random_range(0..10) {
             0..2 => value,
-            2..6 => {
+            2..5 => {
                 let bit = 1 << self.rng.random_range(0..4);
                 let bit = self.constant(ty, bit);
                 self.simple(Opcode::Band, &[value, bit])
             }
             _ => {
-                let (other, cond) = (self.leaf(ty), *IntCC::all()[2..].choose(&mut self.rng).expect("not empty"));
+                let bits = self.any_value(ty);
+                let other = if self.chance(40) { self.constant(ty, bits) } else { self.leaf(ty) };
+                let cond = *IntCC::all()[2..].choose(&mut self.rng).expect("not empty");
                 self.inst(Opcode::Icmp, ty, Detail::Cond(cond), vec![value, other])
             }
         }

@@ -21,6 +21,9 @@ enum Statement {
     Load,
     Scatter,
     Gather,
+    Copy,
+    Match,
+    State,
     Atomic,
     Pressure,
     Pointer,
@@ -30,10 +33,12 @@ enum Statement {
     If,
     Switch,
     Loop,
+    While,
+    ShortCircuit,
 }
 
 /// Each statement with its weight, and the percentage of functions that have it at all.
-const STATEMENTS: [(Statement, u32, u32); 15] = {
+const STATEMENTS: [(Statement, u32, u32); 20] = {
     use Statement::*;
     [
         (Shape, 30, 70),
@@ -42,6 +47,9 @@ const STATEMENTS: [(Statement, u32, u32); 15] = {
         (Load, 14, 55),
         (Scatter, 10, 35),
         (Gather, 8, 25),
+        (Copy, 6, 12),
+        (Match, 6, 12),
+        (State, 40, 30),
         (Atomic, 6, 8),
         (Pressure, 6, 12),
         (Pointer, 6, 35),
@@ -51,6 +59,8 @@ const STATEMENTS: [(Statement, u32, u32); 15] = {
         (If, 20, 80),
         (Switch, 6, 20),
         (Loop, 10, 50),
+        (While, 14, 35),
+        (ShortCircuit, 12, 20),
     ]
 };
 
@@ -150,6 +160,9 @@ impl<'a> Body<'a> {
                 Statement::Load => builder.load(),
                 Statement::Scatter => builder.scatter(),
                 Statement::Gather => builder.gather_pieces(),
+                Statement::Copy => builder.copy_pieces(),
+                Statement::Match => builder.match_pieces(),
+                Statement::State => builder.update_state(),
                 Statement::Atomic => builder.atomic(),
                 Statement::Pressure => builder.load_many(),
                 Statement::Pointer => builder.derive_pointer(),
@@ -163,6 +176,8 @@ impl<'a> Body<'a> {
                 Statement::If => self.fork(2),
                 Statement::Switch => self.fork(3),
                 Statement::Loop => self.cycle(true),
+                Statement::While => self.while_loop(),
+                Statement::ShortCircuit => self.short_circuit(),
             }
         }
     }

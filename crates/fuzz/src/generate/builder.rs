@@ -45,6 +45,8 @@ pub(super) struct Scope {
     /// The pointers that are no parameters.
     pub pointers: Vec<Id>,
     pub places: Vec<Place>,
+    /// What has been tested on the way here.
+    pub conditions: Vec<Id>,
 }
 
 pub(super) struct Builder {

@@ -1,6 +1,6 @@
 //! Control flow: branches, tables, loops, calls and returns.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I8, I32, I64, INVALID};
 use cranelift_codegen::ir::{Opcode, Type};
 use cranelift_codegen::isa::CallConv;
@@ -36,10 +36,34 @@ impl Body<'_> {
 
     /// A `brif` with two arms, or a `br_table` with more.
     pub fn fork(&mut self, arms: usize) {
+        let condition = (arms == 2).then(|| self.builder.condition());
+        self.fork_on(condition, arms);
+    }
+
+    /// A branch on `&&` or `||`, whose outcome is a block parameter.
+    pub fn short_circuit(&mut self) {
+        let builder = &mut self.builder;
+        let (first, is_and) = (builder.condition(), builder.chance(50));
+        let (early, outer) = (builder.constant(I8, (!is_and).into()), builder.scope.clone());
+        let [rest, joined] = [(); 2].map(|()| builder.new_block());
+        builder.enter(joined, &outer);
+        let outcome = builder.push(Op::BlockParam, I8, vec![]);
+        let (on, out) = (Edge::to(rest), edge(joined, &[outcome], vec![early]));
+        builder.program.blocks[outer.block].exit = Exit::Branch(first, if is_and { [on, out] } else { [out, on] });
+
+        builder.enter(rest, &outer);
+        let second = if builder.chance(60) { builder.related_condition(first) } else { builder.condition() };
+        let second = builder.convert(second, I8);
+        builder.end_block(Exit::Jump(edge(joined, &[outcome], vec![second])));
+        builder.enter(joined, &outer);
+        self.fork_on(Some(outcome), 2);
+    }
+
+    fn fork_on(&mut self, condition: Option<Id>, arms: usize) {
         let builder = &mut self.builder;
         let blocks: Vec<Label> = (0..arms).map(|_| builder.new_block()).collect();
-        let exit = match blocks[..] {
-            [taken, not_taken] => Exit::Branch(builder.condition(), [Edge::to(taken), Edge::to(not_taken)]),
+        let exit = match (condition, &blocks[..]) {
+            (Some(condition), &[taken, not_taken]) => Exit::Branch(condition, [Edge::to(taken), Edge::to(not_taken)]),
             _ => {
                 let index = if builder.chance(75) { builder.small_number(I32) } else { builder.leaf(I32) };
                 let repeated = blocks.choose(&mut builder.rng).filter(|_| builder.rng.random());
@@ -140,6 +164,53 @@ impl Body<'_> {
         } else {
             self.returns.0.append(&mut leaves.0);
         }
+    }
+
+    /// A counted loop that is tested at the top.
+    pub fn while_loop(&mut self) {
+        let builder = &mut self.builder;
+        let counter_ty = *[I8, I32, I64].choose(&mut builder.rng).expect("not empty");
+        let types = [counter_ty, builder.any_type()];
+        let trips = match builder.rng.random_range(0..8) {
+            0..4 => builder.small_number(counter_ty),
+            trips => builder.constant(counter_ty, trips - 4),
+        };
+        let start = builder.constant(counter_ty, 0);
+        let first = builder.gather(&[start], &types);
+
+        let outer = builder.scope.clone();
+        let [header, body, exit] = [(); 3].map(|()| builder.new_block());
+        builder.enter(header, &outer);
+        let counter = builder.push(Op::BlockParam, counter_ty, vec![]);
+        let params = [counter, builder.block_params(&types[1..])[0]];
+        builder.program.blocks[outer.block].exit = Exit::Jump(edge(header, &params, first));
+        if builder.chance(50) {
+            builder.scope.pool.push(counter);
+        }
+        if builder.chance(20) {
+            builder.update_state();
+        }
+        let cond = *[IntCC::UnsignedLessThan, IntCC::SignedLessThan, IntCC::NotEqual]
+            .choose(&mut builder.rng)
+            .expect("not empty");
+        let stays = builder.chance(70);
+        let cond = Detail::Cond(if stays { cond } else { cond.complement() });
+        let test = builder.exact(Opcode::Icmp, counter_ty, cond, vec![counter, trips]);
+        builder.scope.conditions.push(test);
+        builder.end_block(Exit::Branch(test, if stays { [body, exit] } else { [exit, body] }.map(Edge::to)));
+
+        let tested = builder.scope.clone();
+        let mut leaves = Arrivals(vec![Scope { block: exit, ..tested.clone() }]);
+        leaves.0[0].kept.push(params[1]);
+        builder.enter(body, &tested);
+        let leaves = self.loop_body(1, leaves);
+        let builder = &mut self.builder;
+        let step = builder.constant(counter_ty, 1);
+        let counter = builder.simple(Opcode::Iadd, &[counter, step]);
+        let kept = builder.scope.kept.split_off(outer.kept.len());
+        let next = builder.gather(&kept, &types[1..]);
+        builder.end_block(Exit::Jump(edge(header, &params, vec![counter, next[0]])));
+        builder.join(leaves, &outer);
     }
 
     /// Writes at least `least` statements, and returns `leaves` with the ways out of them.

@@ -1,4 +1,4 @@
-//! How one function uses memory.
+//! How one function uses memory and cold blocks.
 
 use cranelift_codegen::ir::Type;
 use rand::Rng;
@@ -22,6 +22,8 @@ pub(super) struct Habits {
     pub trapping: u32,
     /// The percentage that go exactly where an earlier one went.
     pub repeating: u32,
+    /// The percentage of its blocks that are cold.
+    pub cold: u32,
     /// It leaves its slots, and so is only compiled.
     pub strays: bool,
     /// Its pointers may be its caller's slots.
@@ -37,6 +39,7 @@ impl Habits {
             pointers: among(&[1, 1, 2]) as usize,
             trapping: among(&[0, 0, 40, 100]),
             repeating: among(&[20, 50, 90]),
+            cold: among(&[4, 4, 4, 30]),
             strays: rng.random_ratio(1, 10),
             ..Habits::default()
         }

@@ -1,5 +1,6 @@
 //! Pointers, stack slots, and accesses that meet one another.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{AtomicRmwOp, Opcode, Type};
 use rand::Rng;
@@ -267,6 +268,54 @@ impl Builder {
             self.interrupt();
         }
         self.keep(whole.expect("there are pieces"));
+    }
+
+    /// The pieces of another place, which may overlap these.
+    fn same_pieces(&mut self, pieces: &[(Place, u32)]) -> Vec<Place> {
+        let (other, first) = (self.place(), pieces[0].0.offset);
+        let offset = |place: &Place| other.offset.wrapping_add(place.offset.wrapping_sub(first));
+        pieces.iter().map(|(place, _)| Place { offset: offset(place), ty: place.ty, ..other }).collect()
+    }
+
+    /// Loads pieces, and then stores them or constants.
+    pub fn copy_pieces(&mut self) {
+        let ((_, pieces), traps) = (self.pieces(), self.chance(self.habits.trapping));
+        let (targets, is_constant) = (self.same_pieces(&pieces), self.chance(30));
+        let values = Vec::from_iter(pieces.iter().map(|&(place, _)| self.piece_or_constant(place, is_constant, traps)));
+        for (place, value) in targets.into_iter().zip(values) {
+            self.store_at(place, value, false);
+            self.interrupt();
+        }
+    }
+
+    fn piece_or_constant(&mut self, place: Place, is_constant: bool, traps: bool) -> Id {
+        let bits = self.any_value(place.ty);
+        let value = if is_constant { self.constant(place.ty, bits) } else { self.load_from(place, traps) };
+        self.interrupt();
+        value
+    }
+
+    /// Compares pieces with others, or with constants.
+    pub fn match_pieces(&mut self) {
+        let ((_, pieces), traps) = (self.pieces(), self.chance(self.habits.trapping));
+        let (others, is_constant) = (self.same_pieces(&pieces), self.chance(40));
+        let (cond, join) = if self.chance(50) { (IntCC::Equal, Opcode::Band) } else { (IntCC::NotEqual, Opcode::Bor) };
+        let mut all = None;
+        for ((place, _), other) in pieces.into_iter().zip(others) {
+            let (x, y) = (self.load_from(place, traps), self.piece_or_constant(other, is_constant, traps));
+            let test = self.inst(Opcode::Icmp, self.ty(x), Detail::Cond(cond), vec![x, y]);
+            all = Some(all.map_or(test, |earlier| self.simple(join, &[earlier, test])));
+        }
+        self.keep(all.expect("there are pieces"));
+    }
+
+    /// One instruction of an emulator's guest: it reads two fields, and writes one.
+    pub fn update_state(&mut self) {
+        let ([to, from], traps) = ([(); 2].map(|()| self.place()), self.chance(self.habits.trapping));
+        let (x, y) = (self.load_from(to, traps), self.load_from(from, traps));
+        let opcode = *[Opcode::Iadd, Opcode::Isub, Opcode::Bxor].choose(&mut self.rng).expect("not empty");
+        let result = self.simple(opcode, &[x, y]);
+        self.store_at(to, result, traps);
     }
 
     /// Loads more values than there are registers. They live until the block's results are gathered.

@@ -26,7 +26,7 @@ impl Run<'_> {
         self.require(Term::bool(self.machine.jump.is_none()), || "it emits a jump in the middle of a block".into())
     }
 
-    pub(crate) fn check_result(&mut self, value: ValueId, expected: Term, regs: &[Val]) -> Step<()> {
+    fn check_result(&mut self, value: ValueId, expected: Term, regs: &[Val]) -> Step<()> {
         if self.graph.noted(&self.machine.unused, value) == Some(true) {
             return Ok(());
         }

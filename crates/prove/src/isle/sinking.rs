@@ -54,5 +54,7 @@ fn sinks(program: &Program, term: &Term) -> bool {
     term.has_external_constructor()
         && (name.starts_with("sink_")
             || name.starts_with("put_in_") && name.contains("_mem")
-            || has_effects && program.spec(term.id).is_some() && !name.ends_with("share_at"))
+            || has_effects
+                && program.spec(term.id).is_some()
+                && !["share_at", "offer_result"].iter().any(|ours| name.ends_with(ours)))
 }

@@ -30,6 +30,12 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn construct(&mut self, term: TermId, args: Vec<Val>) -> Step<Val> {
+        if let [value, reg] = &args[..]
+            && self.is_offering(term)
+        {
+            self.machine.offered.push((value.value()?, reg.reg()?));
+            return Ok(Val::Opaque);
+        }
         let spec = self.program.spec(term);
         if spec.is_none() || self.looks_inside(term, &args) {
             if let Some(result) = self.model_constructor(term, &args)? {

@@ -23,9 +23,6 @@ impl Run<'_> {
         if let (true, [Val::Node(place), regs]) = (self.is_sharing(term), args) {
             self.check_sharing(*place, regs.parts()?)?;
         }
-        if let (true, [value, reg]) = (self.is_offering(term), args) {
-            self.machine.offered.push((value.value()?, reg.reg()?));
-        }
         if self.program.body(term).is_none() {
             return Ok(());
         }

@@ -21,6 +21,8 @@ use state::{Area, State};
 
 /// The most entries that a table of constants or of jumps may have.
 const MAX_TABLE: usize = 512;
+/// The most times that the code of a loop is followed backward.
+const MAX_SWEEPS: usize = 64;
 
 /// What the code does.
 pub struct Machine {
@@ -38,11 +40,20 @@ struct Executor<'a, 'b> {
     heap: &'a mut Heap,
     oracle: &'a mut Oracle<'b>,
     waiting: BTreeMap<u64, State>,
+    /// If there are loops, the paths that have jumped back. They wait until the others have ended.
+    turned: Option<BTreeMap<u64, State>>,
     inst: Instruction,
     machine: Machine,
 }
 
-pub fn execute(compiled: &Compiled, abi: &Abi, heap: &mut Heap, oracle: &mut Oracle) -> Result<Machine, Stop> {
+/// For a function with loops, `covered` holds of the runs to follow.
+pub fn execute(
+    compiled: &Compiled,
+    abi: &Abi,
+    covered: Option<Term>,
+    heap: &mut Heap,
+    oracle: &mut Oracle,
+) -> Result<Machine, Stop> {
     let entry = State::new(abi);
     let traps = compiled.code().buffer.traps().iter();
     let mut executor = Executor {
@@ -53,14 +64,26 @@ pub fn execute(compiled: &Compiled, abi: &Abi, heap: &mut Heap, oracle: &mut Ora
         heap,
         oracle,
         waiting: BTreeMap::from([(0, entry.clone())]),
+        turned: covered.map(|_| BTreeMap::new()),
         inst: Instruction::new(),
         machine: Machine { behaviour: Behaviour::new(), faults: Vec::new() },
     };
-    // The lowest address first, so that forward paths have all arrived before their join runs.
-    while let Some((offset, state)) = executor.waiting.pop_first() {
-        executor.step(offset, state)?;
+    for _ in 0..MAX_SWEEPS {
+        // The lowest address first, so that forward paths have all arrived before their join runs.
+        while let Some((offset, state)) = executor.waiting.pop_first() {
+            executor.step(offset, state)?;
+        }
+        for (offset, state) in executor.turned.as_mut().map(std::mem::take).unwrap_or_default() {
+            let runs_on = Term::all(covered.into_iter().chain([state.guard]));
+            if executor.oracle.find_in(runs_on, executor.heap)?.is_some() {
+                executor.waiting.insert(offset, State { depth: 0, ..state });
+            }
+        }
+        if executor.waiting.is_empty() {
+            return Ok(executor.machine);
+        }
     }
-    Ok(executor.machine)
+    Err(Stop::Undecided("the code may go on after the CLIF has ended".into()))
 }
 
 impl Executor<'_, '_> {
@@ -108,7 +131,8 @@ impl Executor<'_, '_> {
         if offset >= self.bytes.len() as u64 {
             self.fault(state.guard, "leaves the function's code");
         } else if state.guard.as_bool() != Some(false) {
-            self.waiting.entry(offset).and_modify(|waiting| waiting.merge(&state)).or_insert(state);
+            let queue = self.turned.as_mut().filter(|_| offset <= self.inst.ip()).unwrap_or(&mut self.waiting);
+            queue.entry(offset).and_modify(|waiting| waiting.merge(&state)).or_insert(state);
         }
     }
 

@@ -36,8 +36,13 @@ impl Run<'_> {
     /// Proves that `reg`, which has just been written, holds each value that it was offered for.
     pub(super) fn check_offers(&mut self, reg: RegId) -> Step<()> {
         for (value, _) in self.machine.offered.clone().into_iter().filter(|offer| offer.1 == reg) {
-            let expected = self.bits(value)?;
-            self.check_result(value, expected, &[Val::Reg(reg)])?;
+            let (expected, actual) = (self.bits(value)?, self.read(reg)?);
+            if expected.width() > actual.width() {
+                return self.forbid("it offers one register for a value that needs two");
+            }
+            // Other rules take the upper half of an i32 to be zero.
+            let width = if expected.width() == 32 { 64 } else { expected.width() };
+            self.require_equal((actual.low(width), expected.zext(width)), width, "it offers the wrong result")?;
         }
         Ok(())
     }
