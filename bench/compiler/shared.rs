@@ -17,12 +17,12 @@ pub struct Cost {
 }
 
 /// Wasmtime's defaults, on one thread, with `padding` bytes between functions.
-pub fn engine(padding: usize) -> Result<Engine> {
+pub fn engine(padding: usize, tunings: &[&str]) -> Result<Engine> {
     let mut config = Config::new();
     config.target(TRIPLE)?;
     // SAFETY: Wasmtime checks the host's features when it loads a module, and padding is never run.
     unsafe {
-        for flag in CPU_FLAGS {
+        for flag in CPU_FLAGS.iter().chain(tunings) {
             config.cranelift_flag_enable(flag);
         }
         config.cranelift_flag_set("wasmtime_linkopt_padding_between_functions", &padding.to_string());

@@ -7,9 +7,8 @@ const PANEL_WIDTH: f64 = 450.0;
 const LABEL_WIDTH: f64 = 150.0;
 const BARS_WIDTH: f64 = 255.0;
 const TOP: f64 = 70.0;
-const ROWS_HEIGHT: f64 = 550.0;
+const ROWS_HEIGHT: f64 = 850.0;
 const BAR_HEIGHT: f64 = 9.0;
-const GRID_STEP: f64 = 0.25;
 const BLUE: &str = "#1f6fd0";
 const ORANGE: &str = "#e08a1e";
 const GREY: &str = "#a9b1ba";
@@ -39,22 +38,21 @@ pub fn draw(kernels: &kernels::Figures, programs: &programs::Figures) -> String 
             mean: [optimized, plain].map(|build| programs::means(build.iter()).0),
         },
     ];
-    // Both panels have one scale.
-    let values = panels.iter().flat_map(|panel| &panel.rows).flat_map(|(_, bars)| bars).map(|bar| bar.value);
-    let range = values.fold([0.9, 1.25], |[low, high]: [f64; 2], value| [low.min(value), high.max(value)]);
-
     let (width, height) = (2.0 * PANEL_WIDTH, TOP + ROWS_HEIGHT + 30.0);
     let mut lines = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif">"#),
         r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
     ];
-    lines.extend(panels[0].draw(0.0, range));
-    lines.extend(panels[1].draw(PANEL_WIDTH, range));
+    lines.extend(panels[0].draw(0.0));
+    lines.extend(panels[1].draw(PANEL_WIDTH));
     lines.join("\n") + "\n</svg>\n"
 }
 
 impl Panel<'_> {
-    fn draw(&self, left: f64, [low, high]: [f64; 2]) -> Vec<String> {
+    fn draw(&self, left: f64) -> Vec<String> {
+        let values = self.rows.iter().flat_map(|(_, bars)| bars).map(|bar| bar.value);
+        let [low, high] = values.fold([0.9, 1.25], |[low, high]: [f64; 2], value| [low.min(value), high.max(value)]);
+        let grid_step = if high > 2.0 { 1.0 } else { 0.25 };
         let x = |value: f64| left + LABEL_WIDTH + (value - low) / (high - low) * BARS_WIDTH;
         let mut shapes = vec![text(left + 20.0, 26.0, 15, r#" font-weight="bold""#, self.title)];
         for (index, (name, colour)) in self.series.into_iter().enumerate() {
@@ -62,7 +60,7 @@ impl Panel<'_> {
             shapes.extend([rectangle(at, 41.0, 14.0, BAR_HEIGHT, colour), text(at + 20.0, 50.0, 12, "", name)]);
         }
         for value in
-            (0..).map(|step| f64::from(step) * GRID_STEP).skip_while(|&it| it < low).take_while(|&it| it <= high)
+            (0..).map(|step| f64::from(step) * grid_step).skip_while(|&it| it < low).take_while(|&it| it <= high)
         {
             shapes.push(rectangle(
                 x(value) - 0.5,

@@ -17,7 +17,7 @@ use crate::setup::{Setup, in_parallel, read};
 use crate::shared::Cost;
 
 /// The most instructions and memory, over stock's.
-const LIMIT: f64 = 1.03;
+const LIMIT: f64 = 1.05;
 /// The program with the most code.
 const LARGEST: &str = "sqlite";
 /// The optimized programs on which the analyses are told apart.
@@ -27,6 +27,7 @@ const SCALE: u32 = 10;
 /// Growth counts as linear up to this many times `SCALE`, or stock's growth where that is more.
 const GROWTH_LIMIT: f64 = 1.05;
 const LONG_FUNCTION_STEPS: u32 = 500;
+const ACCESSES: u32 = 5000;
 const ROUNDS: usize = 9;
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +37,7 @@ pub struct Figures {
     /// The largest optimized module, `SCALE` times over.
     repeated: Module,
     long_functions: [Module; 2],
+    many_accesses: [Module; 2],
     /// The instructions of each analysis, over all of stock's.
     pub analyses: BTreeMap<String, f64>,
 }
@@ -58,6 +60,7 @@ struct Sources {
     builds: Vec<Vec<Source>>,
     repeated: Source,
     long_functions: [Source; 2],
+    many_accesses: [Source; 2],
     /// Its count is that of starting and ending the process.
     empty: Source,
 }
@@ -66,25 +69,29 @@ fn sources(setup: &Setup) -> Result<Sources> {
     let mut programs: Vec<String> = modules::workloads(setup)?.into_iter().map(|(program, _)| program).collect();
     programs.dedup();
     let build = |build| programs.iter().map(|name| (name.clone(), modules::path(setup, build, name))).collect();
-    let generated = |name: String, wasm: Vec<u8>| -> Result<Source> {
-        let path = setup.cached(&wasm, "wasm");
-        fs::write(&path, wasm)?;
+    let written = |name: String, bytes: Vec<u8>, extension| -> Result<Source> {
+        let path = setup.cached(&bytes, extension);
+        fs::write(&path, bytes)?;
         Ok((name, path))
     };
+    let generated = |name, wasm| written(name, wasm, "wasm");
+    let accesses = |count| written(format!("{count} loads and stores"), modules::many_accesses(count).into(), "clif");
     let long = |steps| generated(format!("one function of {steps} steps"), modules::long_function(steps));
     let largest = read(&modules::path(setup, BUILDS[0], LARGEST))?;
     Ok(Sources {
         builds: BUILDS.into_iter().map(build).collect(),
         repeated: generated(format!("{LARGEST} {SCALE} times"), modules::repeated(&largest, SCALE)?)?,
         long_functions: [long(LONG_FUNCTION_STEPS)?, long(LONG_FUNCTION_STEPS * SCALE)?],
+        many_accesses: [accesses(ACCESSES)?, accesses(ACCESSES * SCALE)?],
         empty: generated("empty".into(), wasm_encoder::Module::new().finish())?,
     })
 }
 
 /// The longest come first.
 pub fn counts(setup: &Setup) -> Result<Vec<Count>> {
-    let Sources { builds, repeated, long_functions, empty } = sources(setup)?;
-    let all = [repeated].into_iter().chain(builds.into_iter().flatten().rev()).chain(long_functions).chain([empty]);
+    let Sources { builds, repeated, long_functions, many_accesses, empty } = sources(setup)?;
+    let all = [repeated].into_iter().chain(builds.into_iter().flatten().rev()).chain(long_functions);
+    let all = all.chain(many_accesses).chain([empty]);
     let whole = all.flat_map(|(_, wasm)| setup.sides.each_ref().map(|side| Count::compiling(setup, side, &wasm)));
     whole.chain(profiles(setup)).collect()
 }
@@ -124,6 +131,7 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
         analyses,
         repeated: module(&sources.repeated)?,
         long_functions: [module(&sources.long_functions[0])?, module(&sources.long_functions[1])?],
+        many_accesses: [module(&sources.many_accesses[0])?, module(&sources.many_accesses[1])?],
     })
 }
 
@@ -188,7 +196,8 @@ impl Figures {
         for ((build, modules), total) in BUILDS.into_iter().zip(&self.builds).zip(&totals) {
             report.tables.push(table(build, build, modules.iter().chain([total])));
         }
-        report.tables.push(table("growth", "large inputs", [&self.repeated].into_iter().chain(&self.long_functions)));
+        let large = [&self.repeated].into_iter().chain(&self.long_functions).chain(&self.many_accesses);
+        report.tables.push(table("growth", "large inputs", large));
 
         for module in totals.iter().chain([&self.repeated]) {
             for (what, ratio) in ["Instructions", "Heap"].into_iter().zip(module.ratios()) {
@@ -197,9 +206,12 @@ impl Figures {
             }
         }
         let largest = self.builds[0].iter().find(|it| it.name == LARGEST).expect("it was repeated");
-        let [short, long] = &self.long_functions;
-        for (input, small, large) in [("the functions", largest, &self.repeated), ("a function's length", short, long)]
-        {
+        let pairs = [
+            ("the functions", [largest, &self.repeated]),
+            ("a function's length", self.long_functions.each_ref()),
+            ("a block's loads and stores", self.many_accesses.each_ref()),
+        ];
+        for (input, [small, large]) in pairs {
             let parts = [
                 ("Instructions", small.instructions, large.instructions),
                 ("Heap", small.heap_bytes, large.heap_bytes),

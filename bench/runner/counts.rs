@@ -18,12 +18,13 @@ pub struct Count {
 }
 
 impl Count {
-    /// Of a whole process that compiles `wasm`. Cachegrind does that in half of callgrind's time.
-    pub fn compiling(setup: &Setup, compiler: &Compiler, wasm: &Path) -> Result<Self> {
+    /// Of a whole process that compiles a `.wasm` or `.clif` file. Cachegrind does that in half of callgrind's time.
+    pub fn compiling(setup: &Setup, compiler: &Compiler, input: &Path) -> Result<Self> {
+        let command = input.extension().unwrap_or_default();
         Ok(Count {
-            file: setup.cached((compiler.hash, read(wasm)?), "cachegrind"),
+            file: setup.cached((compiler.hash, read(input)?), "cachegrind"),
             tool: "cachegrind",
-            args: vec!["--cache-sim=no".into(), compiler.path.clone().into(), "wasm".into(), wasm.into()],
+            args: vec!["--cache-sim=no".into(), compiler.path.clone().into(), command.into(), input.into()],
         })
     }
 

@@ -45,16 +45,17 @@ pub fn write_for_series(setup: &Setup, figures: &compiling::Figures) -> Result<(
 }
 
 fn headline(kernels: &kernels::Figures, programs: &programs::Figures) -> Table {
-    let all = kernels.sets.iter().flatten();
-    let [ours, clang] = kernels::means(all.clone());
-    let mut rows = vec![
-        row!["Code", "Speed over stock", "Executed instructions"],
-        row![
-            format!("{} bit-manipulating loops as a JIT emits them (clang: {:.2}x)", all.count(), clang.value),
+    let mut rows = vec![row!["Code", "Speed over stock", "Executed instructions"]];
+    let (bits, guests) = kernels.sets.split_at(kernels::FIRST_OF_GUESTS);
+    for (name, sets) in [("loops as emulators and JITs emit them", guests), ("bit-manipulating loops", bits)] {
+        let all = sets.iter().flatten();
+        let [ours, clang] = kernels::means(all.clone());
+        rows.push(row![
+            format!("{} {name} (clang: {:.2}x)", all.count(), clang.value),
             format!("{:.2}x", ours.value),
-            "",
-        ],
-    ];
+            ""
+        ]);
+    }
     let groups = [
         ("C workloads under Wasmtime, from a plain compiler", 1, None),
         ("that clang has optimized and that multiply widely (secp256k1, xxh3)", 0, Some(true)),

@@ -41,7 +41,7 @@ pub fn native(library: &Path, export: &str) -> Result<Workload> {
 }
 
 pub fn call_once(precompiled: &Path, export: &str) -> Result<()> {
-    counted_call(&mut wasm(&engine(0)?, precompiled, export)?).map(drop)
+    counted_call(&mut wasm(&engine(0, &[])?, precompiled, export)?).map(drop)
 }
 
 /// Callgrind counts while this function runs. `black_box` keeps the call from becoming a jump.

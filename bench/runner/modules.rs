@@ -1,4 +1,4 @@
-//! The WebAssembly modules: those that `bench/programs` builds, and those made to show growth.
+//! The compilers' input: the modules that `bench/programs` builds, and code made to show growth.
 
 use std::fs;
 use std::path::PathBuf;
@@ -71,4 +71,27 @@ pub fn long_function(steps: u32) -> Vec<u8> {
     module.section(&types).section(FunctionSection::new().function(0)).section(MemorySection::new().memory(memory));
     module.section(CodeSection::new().function(&function));
     module.finish()
+}
+
+/// One block of CLIF with this many loads and stores: of a guest's state, of stack slots, and through a pointer.
+pub fn many_accesses(accesses: u32) -> String {
+    let mut random = fastrand::Rng::with_seed(0);
+    let slots = String::from_iter((0..16).map(|slot| format!("ss{slot} = explicit_slot 64\n")));
+    let addresses = String::from_iter((0..16).map(|slot| format!("v{} = stack_addr.i64 ss{slot}\n", slot + 2)));
+    let place = |random: &mut fastrand::Rng| match random.u32(..16) {
+        0 => format!("v1+{}", random.u32(..256)),
+        1..6 => format!("notrap v{}+{}", random.u32(2..18), 8 * random.u32(..8)),
+        _ => format!("notrap v0+{}", 4 * random.u32(..4096)),
+    };
+    let steps = (1..=accesses / 2).map(|step| {
+        let (last, loaded, sum) = (16 + 2 * step, 17 + 2 * step, 18 + 2 * step);
+        let load = random.choice(["load", "uload32", "uload8"]).expect("there are three");
+        let (from, to) = (place(&mut random), place(&mut random));
+        let to = to.replacen('v', &format!("v{sum}, v"), 1);
+        format!("v{loaded} = {load}.i64 {from}\nv{sum} = iadd v{last}, v{loaded}\nstore {to}\n")
+    });
+    let body = String::from_iter(steps);
+    format!(
+        "function %long(i64, i64) {{\n{slots}block0(v0: i64, v1: i64):\n{addresses}v18 = iconst.i64 1\n{body}return\n}}\n"
+    )
 }

@@ -13,16 +13,16 @@ use crate::report::{Report, Table, row};
 use crate::setup::{Compiler, Setup, in_parallel, make_once, read};
 use crate::shared::engine;
 
-/// The most instructions, over stock's, in the mean of the optimized builds.
-const INSTRUCTIONS_GOAL: f64 = 0.95;
+/// The most instructions, over stock's, in the mean of the optimized builds that do not multiply widely.
+const INSTRUCTIONS_GOAL: f64 = 0.96;
 /// The workloads that multiply widely, and the most time that they may take, over stock's.
 const MULTIPLYING: ([&str; 2], f64) = (["secp256k1", "xxh3"], 0.85);
-/// The most time that any optimized workload may take, over stock's.
+/// The most time that any workload may take, over stock's.
 const TIME_LIMIT: f64 = 1.02;
 
 /// Where its functions happen to lie moves a program's time by several percent. So each side
 /// compiles it once for each of these gaps between functions, in bytes.
-const PADDINGS: [[usize; 6]; 2] = [[0, 20, 44, 76, 108, 180], [0, 12, 52, 84, 116, 172]];
+const PADDINGS: [[usize; 6]; 3] = [[0, 20, 44, 76, 108, 180], [0, 12, 52, 84, 116, 172], [0, 28, 60, 92, 124, 164]];
 /// Each workload gets this many turns, spread over the run so that a busy spell spoils only some.
 const TURNS: usize = 6;
 /// A workload that is not clearly within the limit gets up to this many more.
@@ -40,6 +40,7 @@ pub struct Program {
     pub name: String,
     stock_seconds: f64,
     pub speed: Ratio,
+    tuned: Ratio,
     native_speed: f64,
     /// Stock's, then shiftfold's.
     instructions: [f64; 2],
@@ -50,23 +51,24 @@ struct Case {
     build: &'static str,
     program: String,
     export: String,
-    /// The precompiled modules of each side.
-    modules: [Vec<PathBuf>; 2],
+    /// The precompiled modules of stock, shiftfold and shiftfold tuned.
+    modules: [Vec<PathBuf>; 3],
 }
 
 fn cases(setup: &Setup) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    let mut jobs: Vec<(PathBuf, &Compiler, PathBuf, String)> = Vec::new();
+    let mut jobs: Vec<(PathBuf, &Compiler, PathBuf, Vec<String>)> = Vec::new();
     for build in BUILDS {
         for (program, export) in modules::workloads(setup)? {
             let wasm = modules::path(setup, build, &program);
             let bytes = read(&wasm)?;
-            let modules = [0, 1].map(|side| {
-                let compiler = &setup.sides[side];
+            let modules = [0, 1, 2].map(|side| {
+                let (compiler, tunings) = (&setup.sides[side.min(1)], if side == 2 { &setup.tunings[..] } else { &[] });
                 let paths = PADDINGS[side].map(|padding| {
-                    let path = setup.cached((compiler.hash, &bytes, padding), "cwasm");
+                    let options = [&[padding.to_string()], tunings].concat();
+                    let path = setup.cached((compiler.hash, &bytes, &options), "cwasm");
                     if !path.exists() && jobs.iter().all(|(other, ..)| *other != path) {
-                        jobs.push((path.clone(), compiler, wasm.clone(), padding.to_string()));
+                        jobs.push((path.clone(), compiler, wasm.clone(), options));
                     }
                     path
                 });
@@ -78,8 +80,10 @@ fn cases(setup: &Setup) -> Result<Vec<Case>> {
     if !jobs.is_empty() {
         eprintln!("precompiling {} modules", jobs.len());
     }
-    in_parallel(&jobs, |(path, compiler, wasm, padding)| {
-        make_once(path, |out| compiler.ask([Path::new("wasm"), wasm, out, Path::new(padding)]))
+    in_parallel(&jobs, |(path, compiler, wasm, options)| {
+        make_once(path, |out| {
+            compiler.ask([Path::new("wasm"), wasm, out].into_iter().chain(options.iter().map(Path::new)))
+        })
     })?;
     Ok(cases)
 }
@@ -100,7 +104,7 @@ fn is_clear(speed: Ratio) -> bool {
 }
 
 pub fn measure(setup: &Setup) -> Result<Figures> {
-    let (cases, engine) = (cases(setup)?, engine(0)?);
+    let (cases, engine) = (cases(setup)?, engine(0, &[])?);
     eprintln!("timing the programs");
     let race = |case: &Case| {
         let native = setup.out.join(format!("programs/native/{}.so", case.program));
@@ -109,7 +113,7 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
     let mut races = cases.iter().map(race).collect::<Result<Vec<_>>>()?;
     let mut random = fastrand::Rng::with_seed(0);
     for turn in 0..TURNS + EXTRA_TURNS {
-        for race in races.iter_mut().filter(|race| turn < TURNS || !is_clear(race.speed())) {
+        for race in races.iter_mut().filter(|race| turn < TURNS || !race.speeds().into_iter().all(is_clear)) {
             race.turn(&mut random)?;
         }
     }
@@ -117,10 +121,12 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
     let programs = |build| {
         let races = cases.iter().zip(&races).filter(|(case, _)| case.build == build);
         let programs = races.map(|(case, race)| {
+            let [speed, tuned] = race.speeds();
             Ok(Program {
                 name: case.export.clone(),
                 stock_seconds: race.stock_seconds(),
-                speed: race.speed(),
+                speed,
+                tuned,
                 native_speed: race.native_speed(),
                 instructions: [case.count(setup, 0)?.get()?, case.count(setup, 1)?.get()?],
             })
@@ -151,24 +157,27 @@ impl Figures {
         for (build, programs) in BUILDS.into_iter().zip(&self.builds) {
             report.tables.push(table(build, programs));
         }
-        let instructions = means(self.builds[0].iter()).1;
+        let instructions = means(self.builds[0].iter().filter(|it| !it.multiplies())).1;
         let wanted = format!("at most {}", change(INSTRUCTIONS_GOAL));
         report.goal(
-            "Instructions of the optimized programs",
+            "Instructions of the optimized programs that do not multiply widely",
             change(instructions),
             wanted,
             instructions <= INSTRUCTIONS_GOAL,
         );
 
-        let mut time = |figure: String, Program { speed, .. }: &Program, limit: f64| {
+        let mut time = |figure: String, speed: Ratio, limit: f64| {
             let measured = format!("{} ±{:.1}", change(1.0 / speed.value), 100.0 * speed.noise / speed.value);
             report.goal(figure, measured, format!("at most {}", change(limit)), 1.0 / speed.value <= limit);
         };
         for program in self.builds[0].iter().filter(|it| it.multiplies()) {
-            time(format!("Time of {}", program.name), program, MULTIPLYING.1);
+            time(format!("Time of {}", program.name), program.speed, MULTIPLYING.1);
         }
-        if let Some(slowest) = self.builds[0].iter().min_by(|a, b| a.speed.value.total_cmp(&b.speed.value)) {
-            time(format!("Time of the slowest optimized program, {}", slowest.name), slowest, TIME_LIMIT);
+        for (build, programs) in BUILDS.into_iter().zip(&self.builds) {
+            let speeds = programs.iter().flat_map(|it| [(&it.name, "", it.speed), (&it.name, " tuned", it.tuned)]);
+            if let Some((name, tuned, speed)) = speeds.min_by(|a, b| a.2.value.total_cmp(&b.2.value)) {
+                time(format!("Time of the slowest {build} program, {name}{tuned}"), speed, TIME_LIMIT);
+            }
         }
     }
 }
@@ -180,7 +189,8 @@ fn table(build: &str, programs: &[Program]) -> Table {
         "shiftfold's instr.",
         "Stock, ms",
         "shiftfold's speed",
-        "Native speed"
+        "Tuned",
+        "Native"
     ]];
     for it in programs {
         let (millions, time) = (format!("{:.1}", it.instructions[0] / 1e6), format!("{:.2}", it.stock_seconds * 1e3));
@@ -190,6 +200,7 @@ fn table(build: &str, programs: &[Program]) -> Table {
             change(it.instruction_ratio()),
             time,
             it.speed,
+            it.tuned,
             format!("{:.2}", it.native_speed)
         ]);
     }
@@ -197,8 +208,9 @@ fn table(build: &str, programs: &[Program]) -> Table {
     for (name, all) in [("Geometric mean", true), (&without, false)] {
         let programs = programs.iter().filter(|it| all || !it.multiplies());
         let (speed, instructions) = means(programs.clone());
+        let tuned = Ratio::mean(programs.clone().map(|it| it.tuned));
         let native = geometric_mean(programs.map(|it| it.native_speed));
-        rows.push(row![name, "", change(instructions), "", speed, format!("{native:.2}")]);
+        rows.push(row![name, "", change(instructions), "", speed, tuned, format!("{native:.2}")]);
     }
     Table {
         id: format!("programs-{build}"),

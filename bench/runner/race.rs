@@ -20,8 +20,8 @@ const TURN: Duration = Duration::from_millis(300);
 pub struct Race {
     checksum: u64,
     native: Entrant,
-    /// Stock and shiftfold, for each placement of the code.
-    pairs: Vec<[Entrant; 2]>,
+    /// Stock, shiftfold and shiftfold tuned, for each placement of the code.
+    heats: Vec<[Entrant; 3]>,
 }
 
 struct Entrant {
@@ -50,8 +50,8 @@ impl Entrant {
 }
 
 impl Race {
-    /// `modules` are stock's and shiftfold's, precompiled from the same `build`.
-    pub fn new(engine: &Engine, modules: &[Vec<PathBuf>; 2], native: &Path, export: &str, build: &str) -> Result<Self> {
+    /// `modules` are those of a heat's three sides, precompiled from the same `build`.
+    pub fn new(engine: &Engine, modules: &[Vec<PathBuf>; 3], native: &Path, export: &str, build: &str) -> Result<Self> {
         let entrant = |name: String, workload: Result<Workload>| -> Result<Entrant> {
             Ok(Entrant {
                 workload: workload.with_context(|| format!("{name} does not start"))?,
@@ -62,37 +62,39 @@ impl Race {
         let wasm = |side: &str, module: &Path| {
             entrant(format!("{side}'s {build} {export}"), instance::wasm(engine, module, export))
         };
-        let pairs = modules[0]
-            .iter()
-            .zip(&modules[1])
-            .map(|(stock, ours)| Ok([wasm("stock", stock)?, wasm("shiftfold", ours)?]));
+        let heats = (0..modules[0].len()).map(|place| {
+            let [stock, ours, tuned] = modules.each_ref().map(|side| &side[place]);
+            Ok([wasm("stock", stock)?, wasm("shiftfold", ours)?, wasm("tuned shiftfold", tuned)?])
+        });
         let mut native = entrant(format!("native {export}"), instance::native(native, export))?;
-        Ok(Race { checksum: (native.workload)()?, native, pairs: pairs.collect::<Result<_>>()? })
+        Ok(Race { checksum: (native.workload)()?, native, heats: heats.collect::<Result<_>>()? })
     }
 
     pub fn turn(&mut self, random: &mut fastrand::Rng) -> Result<()> {
         let began = Instant::now();
         while began.elapsed() < TURN {
             self.native.call(self.checksum)?;
-            for pair in &mut self.pairs {
-                let first = random.usize(..2);
-                pair[first].call(self.checksum)?;
-                pair[1 - first].call(self.checksum)?;
+            for heat in &mut self.heats {
+                // Stock runs next to each of the others.
+                let first = random.usize(1..3);
+                for side in [first, 0, 3 - first] {
+                    heat[side].call(self.checksum)?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Its noise is the spread between placements.
-    pub fn speed(&self) -> Ratio {
-        Ratio::of_sample(&self.pairs.iter().map(|[stock, ours]| stock.over(ours)).collect::<Vec<_>>())
+    /// Shiftfold's, plain and tuned. The noise is the spread between placements.
+    pub fn speeds(&self) -> [Ratio; 2] {
+        [1, 2].map(|side| Ratio::of_sample(&Vec::from_iter(self.heats.iter().map(|heat| heat[0].over(&heat[side])))))
     }
 
     pub fn native_speed(&self) -> f64 {
-        median(self.pairs.iter().map(|[stock, _]| stock.over(&self.native)))
+        median(self.heats.iter().map(|[stock, ..]| stock.over(&self.native)))
     }
 
     pub fn stock_seconds(&self) -> f64 {
-        median(self.pairs.iter().flat_map(|[stock, _]| stock.seconds.iter().copied()))
+        median(self.heats.iter().flat_map(|[stock, ..]| stock.seconds.iter().copied()))
     }
 }

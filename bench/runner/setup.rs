@@ -20,6 +20,8 @@ pub struct Setup {
     pub series: Option<String>,
     /// Stock, then shiftfold.
     pub sides: [Compiler; 2],
+    /// What `tune_for_host` turns on here.
+    pub tunings: Vec<String>,
 }
 
 /// One build of `bench/compiler`.
@@ -35,14 +37,12 @@ impl Setup {
         ensure!(root.join("bench/run").is_file(), "start the runner with bench/run");
         let out = root.join("target/bench");
         fs::create_dir_all(out.join("cache"))?;
-        let compiler = |name| -> Result<Compiler> {
-            let path = env::current_exe()?.with_file_name(name);
-            Ok(Compiler { hash: hash(read(&path)?), path })
-        };
+        let compiler = |name| Compiler::at(env::current_exe()?.with_file_name(name));
         let sides = [compiler("stock")?, compiler(if control { "stock" } else { "patched" })?];
         let version: String = sides[1].ask(["version"])?;
         ensure!(control || version.contains("shiftfold"), "Cargo left the patch unused: Cranelift is {version}");
-        Ok(Setup { root, out, series: env::var("SERIES").ok().filter(|series| !series.is_empty()), sides })
+        let series = env::var("SERIES").ok().filter(|series| !series.is_empty());
+        Ok(Setup { root, out, series, tunings: sides[1].ask(["tunings"])?, sides })
     }
 
     /// The place of a file that depends on `key` alone.
@@ -63,7 +63,7 @@ impl Setup {
         let clang = output(Command::new("clang-22").arg("-dumpversion"))?;
         let rustc = output(Command::new("rustc").arg("--version"))?;
         Ok(format!(
-            "{} (family {}, model {}), {} cores, Linux; Wasmtime {}, clang {}, Rust {}.",
+            "{} (family {}, model {}), {} cores, Linux; Wasmtime {}, clang {}, Rust {}. Tuned is `{}`.",
             field("model name"),
             field("cpu family"),
             field("model"),
@@ -71,11 +71,16 @@ impl Setup {
             wasmtime.context("the lock file has no Wasmtime")?,
             clang.trim(),
             rustc.split(' ').nth(1).unwrap_or("unknown"),
+            self.tunings.join(" "),
         ))
     }
 }
 
 impl Compiler {
+    pub fn at(path: PathBuf) -> Result<Self> {
+        Ok(Compiler { hash: hash(read(&path)?), path })
+    }
+
     pub fn ask<T: DeserializeOwned>(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<T> {
         Ok(serde_json::from_str(&output(Command::new(&self.path).args(args))?)?)
     }
