@@ -1,5 +1,6 @@
 //! Changes to a whole function that no ISLE rule can make.
 
+pub(crate) mod branch_loads;
 pub(crate) mod edges;
 pub(crate) mod guard_chains;
 pub(crate) mod hoisting;

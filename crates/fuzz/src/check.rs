@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cranelift_codegen::ir::Function;
 use shiftfold_core::compare::{Mismatch, Replay, Trials};
-use shiftfold_core::{CompileError, Compiled, Compiler, Loadable, OptLevel, Program, RunLine, Target};
+use shiftfold_core::{CompileError, Compiled, Compiler, Loadable, OptLevel, Program, RULES, Rule, RunLine, Target};
 
 use crate::longer::Longer;
 use crate::targets::{self, Targets};
@@ -69,6 +69,9 @@ impl Checked {
     }
 }
 
+/// These families copy or split code to gain time, so its length says nothing of them.
+const TRADE_LENGTH: [&str; 2] = ["opt/memory_accesses/state", "opt/control_flow/loops"];
+
 /// A function to check.
 pub(crate) struct Case<'a> {
     /// The function, then those that it calls.
@@ -124,11 +127,19 @@ impl Checker {
             Ok(compiled) => compiled,
             Err(error) => return (None, self.must_compile(function, target, &error).then_some(Fault::Compile(error))),
         };
-        let (before, after) = (bytes_read(function), bytes_read(&compiled.optimized));
-        let fault = match after > before {
-            true => Some(Fault::ReadsMore(before, after)),
-            false => Longer::find(function, target, &compiled, &|off| self.compile_without(off, function, target))
-                .map(Fault::Longer),
+        let less = |is_off: fn(&Rule) -> bool| {
+            let off = Vec::from_iter((0..RULES.len()).filter(|&rule| is_off(&RULES[rule])));
+            let matters = compiled.rules.iter().any(|rule| off.contains(rule));
+            (matters.then(|| self.compile_without(&off, function, target)).flatten(), off)
+        };
+        let (uncopied, _) = less(|rule| rule.name == "loop_gets_guarded_entry");
+        let (before, after) = (bytes_read(function), bytes_read(&uncopied.as_ref().unwrap_or(&compiled).optimized));
+        let fault = if after > before {
+            Some(Fault::ReadsMore(before, after))
+        } else {
+            let (plain, traded) = less(|rule| TRADE_LENGTH.contains(&rule.family));
+            let without = |off: &[usize]| self.compile_without(&[off, &traded].concat(), function, target);
+            Longer::find(function, target, plain.as_ref().unwrap_or(&compiled), &without).map(Fault::Longer)
         };
         (Some(compiled), fault)
     }

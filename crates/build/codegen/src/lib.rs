@@ -40,6 +40,7 @@ pub const ALL: &[Change] = &[
     passes::RANGE_BRANCHES,
     passes::GUARD_CHAINS,
     passes::STATE,
+    passes::BRANCH_LOADS,
     passes::HOISTING,
     passes::LOOP_TURNS,
     passes::LOOP_GROUPS,

@@ -71,6 +71,30 @@ pub(super) const STATE: Change = Change {
     ],
 };
 
+pub(super) const BRANCH_LOADS: Change = Change {
+    reason: "a branch is lowered before the scan that says which load may merge has begun",
+    series: EVERY,
+    role: Role::Supports(&["branch_loads"]),
+    edits: &[
+        Edit::before(
+            "machinst/lower.rs",
+            "fn is_inst_sunk(&self, inst: Inst) -> bool {",
+            "/// Lets the load before `branch` merge into it. The scan of its block starts afresh.
+    #[cfg(feature = \"x86\")]
+    pub(crate) fn open_branch_to_loads(&mut self, branch: Inst) {
+        if crate::passes::branch_loads::may_merge(self.f, branch) {
+            self.cur_scan_entry_color = Some(self.side_effect_inst_entry_colors[branch]);
+        }
+    }\n\n    ",
+        ),
+        Edit::before(
+            "isa/x64/lower.rs",
+            "isle::lower_branch(ctx, self, ir_inst, targets)",
+            "ctx.open_branch_to_loads(ir_inst);\n        ",
+        ),
+    ],
+};
+
 pub(super) const HOISTING: Change = Change {
     reason: "nothing was hoisted out of a loop whose exit is visited before its body, and cold work was",
     series: until(136),

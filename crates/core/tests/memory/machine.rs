@@ -56,7 +56,9 @@ impl Run {
 
 impl Machine {
     pub fn new(rng: &mut impl Rng, native_order: Endianness, mapped: Range<i64>) -> Self {
-        let bytes = mapped.map(|at| (at, rng.random())).collect();
+        // Few distinct bytes let comparisons hold.
+        let mask = if rng.random_ratio(1, 4) { 1 } else { 0xff };
+        let bytes = mapped.map(|at| (at, rng.random::<u8>() & mask)).collect();
         Self { native_order, bytes, reads: BTreeMap::new(), writes: BTreeMap::new() }
     }
 

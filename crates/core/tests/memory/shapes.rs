@@ -12,11 +12,14 @@ pub const SPAN: i64 = 18;
 pub fn function(rng: &mut StdRng, mixed_orders: bool) -> String {
     let flags = *["notrap", "notrap", "notrap", "", "user1"].choose(rng).unwrap();
     let mut writer = Writer { rng, mixed_orders, flags, body: String::new(), values: 2, results: Vec::new() };
-    match writer.rng.random_range(0..9) {
+    match writer.rng.random_range(0..15) {
         0..3 => writer.joined_loads(),
         3..5 => writer.field_of_load(),
         5..7 => writer.split_store(),
-        _ => writer.update(),
+        7..9 => writer.update(),
+        9..11 => writer.set_or_copy(),
+        11..13 => writer.compared_pieces(),
+        _ => writer.state(),
     }
     let Writer { body, results, .. } = writer;
     let list = |item: fn(&Value) -> String| results.iter().map(item).collect::<Vec<_>>().join(", ");
@@ -121,6 +124,60 @@ impl Writer<'_> {
         };
         let offset = offset + u32::from(self.rarely());
         self.store(new, offset, bits / 8);
+    }
+
+    /// The source of a copy may overlap its target.
+    fn set_or_copy(&mut self) {
+        let (bits, distance, copies) = (self.pick(&[16, 32, 64]), self.pick(&[1, 2, 8]), self.rng.random());
+        let (loads_first, mut pending) = (self.rng.random_ratio(3, 4), Vec::new());
+        for (offset, size, _) in self.pieces(bits) {
+            let constant = self.rng.random();
+            let piece = match copies {
+                true => self.load((offset + distance) % 14, size, size * 8),
+                false => self.constant(size * 8, constant),
+            };
+            if loads_first {
+                pending.push((piece, offset, size))
+            } else {
+                self.store(piece, offset, size)
+            }
+            self.maybe_interrupt();
+        }
+        for (piece, offset, size) in pending {
+            self.store(piece, offset, size);
+            self.maybe_interrupt();
+        }
+    }
+
+    fn compared_pieces(&mut self) {
+        let (bits, with_loads) = (self.pick(&[16, 16, 32]), self.rng.random());
+        let (condition, join) = self.pick(&[("eq", "band"), ("ne", "bor"), ("eq", "band"), ("eq", "bor")]);
+        let mut tests = Vec::new();
+        for (offset, size, _) in self.pieces(bits) {
+            let (own, constant) = (self.load(offset, size, size * 8), self.pick(&[0, 0, 1]));
+            let other =
+                if with_loads { self.load(offset + 4, size, size * 8) } else { self.constant(size * 8, constant) };
+            tests.push(self.define(8, format!("icmp {condition} {own}, {other}")));
+            self.maybe_interrupt();
+        }
+        let all = tests.into_iter().reduce(|x, y| self.define(8, format!("{join} {x}, {y}")));
+        self.results.extend(all);
+    }
+
+    /// Accesses of every size that meet each other.
+    fn state(&mut self) {
+        let mut sum = X;
+        for _ in 0..self.rng.random_range(3..8) {
+            let (offset, size) = (self.pick(&[0, 0, 1, 2, 4, 8]), self.pick(&[1, 2, 4, 8]));
+            if self.rng.random() {
+                let loaded = self.load(offset, size, 64);
+                sum = self.define(64, format!("iadd {sum}, {loaded}"));
+            } else {
+                self.store(sum, offset, size);
+            }
+            self.maybe_interrupt();
+        }
+        self.results.push(sum);
     }
 
     /// The offset, size and lowest bit of each piece of a word, in any order.
