@@ -1,5 +1,6 @@
 //! Lets this workspace's tools list, trace and switch the rules. Not a stable interface.
 
+pub mod analyses;
 pub mod helper_calls;
 pub mod pattern_types;
 

@@ -28,6 +28,7 @@ Examples:
   shiftfold run my.clif %f 1 0x20      Call one function
   shiftfold rules                      List the rules
   shiftfold prove --rules mine.isle    Prove your own rules
+  shiftfold discover --out new my.wasm Find and prove new rules
   shiftfold export --out patches       Write patches for Wasmtime's repository
 
 Exit status: 0 if all is well, 1 if a test, comparison or proof fails, 2 for bad input or usage."

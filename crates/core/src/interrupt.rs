@@ -54,7 +54,7 @@ pub(crate) fn forget() {
 }
 
 /// Runs a short piece of `work` to its end, even if an interrupt comes.
-pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let _held = folders();
     work()
 }

@@ -17,12 +17,14 @@ mod parallel;
 mod target;
 
 pub use compat::stack_limit;
-pub use compile::{CompileError, Compiled, Compiler, Length, Optimized, RuleSet, UnknownRule, path_goes_by};
+pub use compile::{
+    CompileError, Compiled, Compiler, Length, Optimized, RuleSet, UnknownRule, known_bits, path_goes_by,
+};
 pub use cranelift_codegen;
 pub use cranelift_codegen::settings::OptLevel;
 pub use execute::{DEFAULT_TIMEOUT, JUNK, Loadable, Outcome, Program, Sandbox, sandbox, show_values};
 pub use input::{ClifFile, ClifFunction, Expected, InputError, RunLine, find_files, load, load_all, parse_arguments};
-pub use interrupt::tidy_on_interrupt;
+pub use interrupt::{tidy_on_interrupt, uninterrupted};
 pub use panic::catch_panic;
 pub use parallel::{in_order, parallel_for_each, parallel_map};
 pub use shiftfold::tooling::{RULES, Rule};

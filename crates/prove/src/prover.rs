@@ -14,7 +14,7 @@ use shiftfold_core::{in_order, path_goes_by};
 use shiftfold_semantics::{Solver, SolverConfig, SolverError, with_fresh_terms};
 
 use crate::explore::{Findings, Job, explore};
-use crate::isle::{Method, Program, Target, built_programs, stock_program, targets, user_programs};
+use crate::isle::{Method, Program, Target, built_programs, read_all, stock_program, targets, user_programs};
 use crate::judge::{Cache, Judge};
 use crate::report::{Proof, Verdict};
 use crate::run::TYPES;
@@ -28,6 +28,13 @@ pub enum Rules {
     Built,
     /// Those in these files and folders.
     Files(Vec<PathBuf>),
+    /// Those in this text, as a file of that name.
+    Text {
+        /// For messages.
+        name: String,
+        /// The ISLE.
+        text: String,
+    },
     /// Those in this file of Cranelift's, unpatched.
     Stock(String),
 }
@@ -44,6 +51,8 @@ pub struct Options {
     pub solver: Option<String>,
     /// The limit for one query.
     pub timeout: Duration,
+    /// No query runs past this.
+    pub deadline: Option<Instant>,
     /// How many rules to prove at once.
     pub jobs: NonZeroUsize,
     /// The file that keeps answers between runs.
@@ -57,6 +66,7 @@ impl Default for Options {
             names: Vec::new(),
             solver: None,
             timeout: Duration::from_secs(120),
+            deadline: None,
             jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             cache: Cache::default_path(),
         }
@@ -75,9 +85,11 @@ pub struct Prover {
 impl Prover {
     /// Fails on a file that is not valid ISLE, on an unknown name, and if there is no solver.
     pub fn new(options: &Options) -> Result<Self> {
+        let users = |files| user_programs(files).map(|(programs, files)| (programs, Some(files)));
         let (programs, files) = match &options.rules {
             Rules::Built => (built_programs()?, None),
-            Rules::Files(paths) => user_programs(paths).map(|(programs, files)| (programs, Some(files)))?,
+            Rules::Files(paths) => users(read_all(paths)?)?,
+            Rules::Text { name, text } => users(vec![(name.clone(), text.clone())])?,
             Rules::Stock(name) => stock_program(name).map(|(program, file)| (vec![program], Some(vec![file])))?,
         };
         // Naming one of Cranelift's files proves it as we have patched it.
@@ -110,7 +122,7 @@ impl Prover {
     /// Fails as the build would, on a rule in the given files that lacks a name or an identity.
     pub fn check_names(&self) -> Result<()> {
         match self.options.rules {
-            Rules::Files(_) => {
+            Rules::Files(_) | Rules::Text { .. } => {
                 self.programs.iter().try_for_each(|program| shiftfold_build::check_names(program.own_files()))
             }
             _ => Ok(()),
@@ -158,7 +170,7 @@ impl Prover {
         let idle = || idle_solvers.lock().expect("no holder panics");
         let own_solver = idle().pop().unwrap_or_else(|| Solver::new(&self.solver));
         let attempt = AssertUnwindSafe(|| {
-            let mut judge = Judge::new(own_solver, Arc::clone(cache), self.options.timeout);
+            let mut judge = Judge::new(own_solver, Arc::clone(cache), self.options.timeout, self.options.deadline);
             let findings = explore(program, job, &mut judge);
             idle().push(judge.solver);
             findings

@@ -2,6 +2,7 @@
 
 mod compare;
 mod completions;
+mod discover;
 mod export;
 mod fuzz;
 mod prove;
@@ -31,6 +32,7 @@ pub enum Command {
     Prove(prove::Args),
     Validate(validate::Args),
     Fuzz(fuzz::Args),
+    Discover(discover::Args),
     Export(export::Args),
     Completions(completions::Args),
 }
@@ -53,6 +55,7 @@ impl Command {
             Self::Prove(args) => prove::run(args),
             Self::Validate(args) => validate::run(args),
             Self::Fuzz(args) => fuzz::run(args),
+            Self::Discover(args) => discover::run(args),
             Self::Export(args) => export::run(args),
             Self::Completions(args) => completions::run(args),
         }

@@ -6,8 +6,18 @@ use super::report::Listing;
 use crate::Compiled;
 
 impl Listing {
-    /// Jumps name labels, so that they read the same on both sides when the code between them shrinks.
     pub(super) fn new(compiled: &Compiled) -> Self {
+        let disassembly = Self::disassembly(compiled);
+        Listing {
+            clif: compiled.optimized.display().to_string(),
+            instructions: disassembly.lines().filter(|line| line.starts_with(' ')).count(),
+            disassembly,
+            bytes: compiled.bytes.len(),
+        }
+    }
+
+    /// Jumps name labels, so that they read the same on both sides when the code between them shrinks.
+    pub(super) fn disassembly(compiled: &Compiled) -> String {
         let instructions = compiled.instructions();
         let destinations: BTreeSet<usize> = instructions.iter().filter_map(|it| it.jumps_to).collect();
         let labels: BTreeMap<usize, usize> = destinations.into_iter().zip(1..).collect();
@@ -20,11 +30,6 @@ impl Listing {
             disassembly.extend(compiled.reloc_in(instruction).map(|name| format!(" ; {name}")));
             disassembly.push('\n');
         }
-        Listing {
-            clif: compiled.optimized.display().to_string(),
-            instructions: instructions.len(),
-            disassembly,
-            bytes: compiled.bytes.len(),
-        }
+        disassembly
     }
 }

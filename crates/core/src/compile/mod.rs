@@ -161,6 +161,11 @@ fn run_ours(function: &Function, target: &Target, goal: Goal) -> Passed {
     Ok((function, code))
 }
 
+/// The zeros and the ones that our rules would know each scalar value to have, by its number.
+pub fn known_bits(function: &Function) -> Vec<(u64, u64)> {
+    shiftfold::tooling::analyses::known_bits(&bridge::to_ours(function))
+}
+
 /// Checks that `function` is valid CLIF.
 pub(crate) fn verify<'a>(function: &Function, context: impl Into<FlagsOrIsa<'a>>) -> Result<(), CompileError> {
     catch_panic(|| verify_function(function, context).map_err(|e| one_line(&e)))

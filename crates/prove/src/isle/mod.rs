@@ -9,5 +9,5 @@ mod targets;
 
 pub(crate) use body::{Body, Check, Route};
 pub(crate) use program::{Name, Program, SpecTraits, Stage};
-pub(crate) use sources::{built_programs, stock_program, user_programs};
+pub(crate) use sources::{built_programs, read_all, stock_program, user_programs};
 pub(crate) use targets::{Method, Target, targets};

@@ -33,10 +33,16 @@ pub(crate) fn stock_program(name: &str) -> Result<(Program, String)> {
     Ok((Program::new(stage(unit), sources(unit, unit.stock))?, file.name.to_owned()))
 }
 
-/// The units that the files at `paths` belong to, with those files added, and the files' names.
-pub(crate) fn user_programs(paths: &[PathBuf]) -> Result<(Vec<Program>, Vec<String>)> {
+/// The name and the text of each file at `paths`.
+pub(crate) fn read_all(paths: &[PathBuf]) -> Result<Vec<(String, String)>> {
     let mut files = Vec::new();
     paths.iter().try_for_each(|path| read(path, &mut files))?;
+    Ok(files)
+}
+
+/// The units that those files belong to, with the files added, and the files' names.
+pub(crate) fn user_programs(files: Vec<(String, String)>) -> Result<(Vec<Program>, Vec<String>)> {
+    let mut files = Vec::from_iter(files.into_iter().map(|(name, text)| Source { name, text, role: Role::New }));
     let names = files.iter().map(|file| file.name.clone()).collect();
 
     let built = Vec::from_iter(ISLE_UNITS.iter().flat_map(|unit| sources(unit, unit.compiled)));
@@ -95,7 +101,7 @@ fn sources(unit: &IsleUnit, files: &[IsleFile]) -> Vec<Source> {
 }
 
 /// Reads a file, or the ISLE files under a folder.
-fn read(path: &Path, files: &mut Vec<Source>) -> Result<()> {
+fn read(path: &Path, files: &mut Vec<(String, String)>) -> Result<()> {
     let name = path.display().to_string();
     let context = || format!("cannot read {name}");
     if path.is_dir() {
@@ -106,8 +112,8 @@ fn read(path: &Path, files: &mut Vec<Source>) -> Result<()> {
         return paths.iter().try_for_each(|path| read(path, files));
     }
     let text = fs::read_to_string(path).with_context(context)?;
-    if !files.iter().any(|file| file.name == name) {
-        files.push(Source { name, text, role: Role::New });
+    if !files.iter().any(|(other, _)| *other == name) {
+        files.push((name, text));
     }
     Ok(())
 }

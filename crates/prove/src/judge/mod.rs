@@ -5,7 +5,7 @@ mod relevance;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cranelift_codegen::ir::Type;
 use shiftfold_semantics::{Answer, Model, Solver, SolverError, Term};
@@ -48,6 +48,7 @@ pub(crate) struct Judge {
     pub(crate) solver: Solver,
     cache: Arc<Cache>,
     timeout: Duration,
+    deadline: Option<Instant>,
     answers: HashMap<Term, Answer>,
     /// Why each type, if known, is not proved.
     pub(crate) open: Vec<(Option<Type>, String)>,
@@ -57,8 +58,9 @@ pub(crate) struct Judge {
 }
 
 impl Judge {
-    pub(crate) fn new(solver: Solver, cache: Arc<Cache>, timeout: Duration) -> Self {
-        Self { solver, cache, timeout, answers: HashMap::new(), open: Vec::new(), too_wide: u32::MAX, queries: 0 }
+    pub(crate) fn new(solver: Solver, cache: Arc<Cache>, timeout: Duration, deadline: Option<Instant>) -> Self {
+        let (answers, open) = Default::default();
+        Self { solver, cache, timeout, deadline, answers, open, too_wide: u32::MAX, queries: 0 }
     }
 
     pub(crate) fn leave_open(&mut self, ty: Option<Type>, reason: String) {
@@ -130,7 +132,8 @@ impl Judge {
             let is_open = self.open.iter().any(|(other, _)| *other == ty);
             return self.solver.check(formula, if is_open { Duration::ZERO } else { BRIEF.min(self.timeout) });
         }
-        let timeout = self.timeout;
+        let time_left = self.deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
+        let timeout = self.timeout.min(time_left);
         if wanted == Wanted::Proof
             && !formula.is_nonlinear()
             && let Some(weaker) = formula.weakened_to_single_bits()

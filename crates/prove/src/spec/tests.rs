@@ -190,7 +190,7 @@ fn each_helper_meets_its_spec() {
                 }
                 with_fresh_terms(|| {
                     // With no time for the solver, a claim is only tried on sample inputs.
-                    let mut judge = Judge::new(Solver::new(&solver), Arc::default(), Duration::ZERO);
+                    let mut judge = Judge::new(Solver::new(&solver), Arc::default(), Duration::ZERO, None);
                     let mut trail = Trail::default();
                     let problem = match check(
                         &mut Run::new(program, &mut judge, &mut trail),
@@ -221,7 +221,7 @@ fn a_wrong_answer_is_noticed() {
     let is_refuted = |zeros: u32| {
         let call = Call { term: "known_zeros", args: "(v1,)".into(), result: zeros.to_string() };
         let solver = Solver::new(&SolverConfig::find(None).unwrap());
-        let (mut judge, mut trail) = (Judge::new(solver, Arc::default(), Duration::ZERO), Trail::default());
+        let (mut judge, mut trail) = (Judge::new(solver, Arc::default(), Duration::ZERO, None), Trail::default());
         let outcome =
             check(&mut Run::new(program, &mut judge, &mut trail), term, spec, &call, &file.functions[0].ir.dfg);
         matches!(outcome, Err(Stop::Refuted(_)))

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::compare::Comparison;
+use crate::Compiled;
+use crate::compare::{Comparison, Listing};
 
 const DIVISION: usize = 10;
 
@@ -21,6 +22,13 @@ impl Costs {
     pub(super) fn new(comparison: &Comparison, llvm: &str) -> Option<Self> {
         let (stock, ours) = (comparison.stock.as_ref()?, comparison.shiftfold.as_ref()?);
         Some(Costs { stock: cost(&stock.disassembly), shiftfold: cost(&ours.disassembly), llvm: cost(llvm) })
+    }
+}
+
+impl Compiled {
+    /// The cost of x86-64 code, as it is counted beside LLVM's.
+    pub fn cost(&self) -> usize {
+        cost(&Listing::disassembly(self))
     }
 }
 
