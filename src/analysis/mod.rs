@@ -16,6 +16,7 @@ pub(crate) mod operand_orders;
 pub(crate) mod places;
 pub(crate) mod reciprocals;
 pub(crate) mod sharing;
+pub(crate) mod shifted_constants;
 #[cfg(feature = "x86")]
 pub(crate) mod sole_users;
 #[cfg(test)]

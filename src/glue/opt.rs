@@ -29,6 +29,10 @@ macro_rules! opt_methods {
             self.ctx.costs.tested_mask(ty.lane_bits(), mask).into()
         }
 
+        fn passing_amounts(&mut self, ty: Type, op: &Opcode, c: u64, _: Value, m: u64, cc: &IntCC, d: u64) -> u64 {
+            crate::analysis::shifted_constants::passing_amounts(ty.bits(), *op, c, m, *cc, d)
+        }
+
         fn may_be_field(&mut self, class: Value) -> bool {
             crate::analysis::moves::may_be_field(&self.ctx.func.dfg, class)
         }

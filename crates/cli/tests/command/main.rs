@@ -8,6 +8,7 @@ mod bad_input;
 mod bless;
 mod compare;
 mod compare_llvm;
+mod discover;
 mod dumps;
 mod export;
 mod filetests;

@@ -50,6 +50,31 @@ pub(super) fn pins(rule: &Rule) -> impl Iterator<Item = Expr> {
     })
 }
 
+/// Where a symbol must equal a plain constant or an earlier symbol, the rule says that in its place.
+pub(super) fn with_equals_replaced(mut rule: Rule) -> Rule {
+    let rank = |it: &Expr| if let Kind::Symbol(index) = it.kind { Some(index) } else { None };
+    for index in (0..rule.conditions.len()).cycle().take(2 * rule.conditions.len()) {
+        let condition = rule.conditions[index].clone();
+        let (Some(Op::Compare(Equal)), 1, [a, b]) = (condition.op(), condition.size(), condition.args()) else {
+            continue;
+        };
+        let (old, new) = if rank(a) > rank(b) { (a, b) } else { (b, a) };
+        if rank(old).is_some_and(|it| rule.symbols[it].ty == old.ty) {
+            let parts = rule.pattern.instructions();
+            let mut change = |it: &Expr| {
+                if it == old {
+                    Some(new.clone())
+                } else {
+                    (parts.contains(&it) || *it == condition).then(|| it.clone())
+                }
+            };
+            rule.result = rule.result.replace(&mut change);
+            rule.conditions = rule.conditions.iter().map(|it| it.replace(&mut change)).collect();
+        }
+    }
+    rule
+}
+
 /// That a symbol is a plain constant costs little, since the identity then shows that constant.
 fn price(atom: &Expr) -> i32 {
     let is_plain = atom.op() == Some(Op::Compare(Equal)) && atom.size() == 1;

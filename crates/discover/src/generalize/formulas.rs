@@ -102,7 +102,11 @@ impl Formulas {
         for first in firsts {
             UNARY.into_iter().for_each(|opcode| attempt(opcode, &[first]));
             for (second, opcode) in seconds.iter().rev().flat_map(|second| BINARY.map(|opcode| (second, opcode))) {
-                if !Op::Plain(opcode).commutes() || first.expr.size() > 0 || first.expr.as_number().is_none() {
+                let has_plainer_twin = match opcode {
+                    Isub => second.expr.as_number() == Some(u64::MAX),
+                    _ => Op::Plain(opcode).commutes() && first.expr.as_number().is_some(),
+                };
+                if !has_plainer_twin {
                     attempt(opcode, &[first, second]);
                 }
                 if !Op::Plain(opcode).commutes() && first.expr.size() > 0 {

@@ -113,7 +113,7 @@ pub(crate) fn generalize(draft: &Rule, reach: Reach, tools: &Tools, solver: &mut
         if simpler.result != rule.result && counterexample(&simpler, &choices, tools, solver)?.is_none() {
             rule = simpler;
         }
-        return Ok(widths::where_it_gains(rule, &admitted, tools));
+        return Ok(widths::where_it_gains(conditions::with_equals_replaced(rule), &admitted, tools));
     }
     Ok(None)
 }
@@ -135,7 +135,7 @@ fn counterexample(rule: &Rule, choices: &[Widths], tools: &Tools, solver: &mut S
         match tools.ask(solver, premises & term(&rule.pattern).differs(term(&rule.result)))? {
             Answer::Sat(model) => {
                 let value = |(index, symbol): (usize, &Symbol)| value_in(&model, &name(index)) & symbol.mask(widths);
-let symbols = rule.symbols.iter().enumerate().map(value).collect();
+                let symbols = rule.symbols.iter().enumerate().map(value).collect();
                 return Ok(Some(Point { widths: *widths, symbols }));
             }
             // The wider ones would take longer still.

@@ -90,7 +90,9 @@ impl Bank {
 
         let mut larger = Vec::from_iter(parts.into_iter().map(entry));
         for (condition, ..) in shape.expr.operands().into_iter().filter(|it| it.1 == Role::Condition) {
-            for (a, b) in leaves.iter().flat_map(|&a| leaves.iter().map(move |&b| (a, b))).filter(|(a, b)| a != b && a.ty == b.ty) {
+            for (a, b) in
+                leaves.iter().flat_map(|&a| leaves.iter().map(move |&b| (a, b))).filter(|(a, b)| a != b && a.ty == b.ty)
+            {
                 larger.push(entry(&Expr::apply(Op::Plain(Select), a.ty, [condition, a, b].map(Expr::clone))));
             }
         }

@@ -247,6 +247,7 @@ impl<'a> Goal<'a> {
             let sides = [true, false].map(|outcome| vectors_where(&|it| (condition.values[it] != 0) == outcome));
             let arm = |side: u128| arms.iter().find(|arm| side != 0 && side & !arm.2 == 0);
             if let Some((a, b)) = arm(sides[0]).and_then(|a| Some((a, arm(sides[1])?)))
+                && a.0 != b.0
                 && condition.cost.max(2 * INSTRUCTION) + a.1 + b.1 <= self.limit
             {
                 let args = [&condition.expr, a.0, b.0].map(Expr::clone);

@@ -100,22 +100,19 @@ fn enumerate(shape: &Shape, pool: &Pool, vectors: &[Inputs], depth: Depth, offer
     let goals = Goal::all(shape.expr.ty, &values, &bank, pool, limit);
     let mut found = without_one_operation(&shape.expr);
     found.retain(|it| vectors.iter().zip(&values).all(|(inputs, &value)| it.eval(&AS_HARVESTED, inputs) == value));
-    if [Opcode::Select, Opcode::Icmp].into_iter().any(|it| shape.expr.has_opcode(it)) {
-        goals.iter().for_each(|goal| goal.finish_by_select(&bank, &mut found));
-    }
-    let mut finish = |own: Partial| {
-        goals.iter().for_each(|goal| goal.finish(&own, &mut found));
+    let mut try_goals = |attempt: &dyn Fn(&Goal, &mut Vec<Expr>)| {
+        goals.iter().for_each(|goal| attempt(goal, &mut found));
         found.drain(..).all(&mut *offer)
     };
     for entry in &bank.entries {
-        if !finish(Partial {
-            ty: entry.expr.ty,
-            cost: entry.cost,
-            values: &entry.values,
-            build: &|| entry.expr.clone(),
-        }) {
+        let own = Partial { ty: entry.expr.ty, cost: entry.cost, values: &entry.values, build: &|| entry.expr.clone() };
+        if !try_goals(&|goal, found| goal.finish(&own, found)) {
             return;
         }
+    }
+    // Some targets lower a select to a branch, which code that has none may be written to avoid.
+    if shape.expr.has_opcode(Opcode::Select) && !try_goals(&|goal, found| goal.finish_by_select(&bank, found)) {
+        return;
     }
     let (wants_flags, mut values) = (goals.iter().any(Goal::is_flag), values);
     for entry in bank.entries[bank.leaves..].iter().filter(|_| depth == Depth::Deep) {
@@ -123,8 +120,8 @@ fn enumerate(shape: &Shape, pool: &Pool, vectors: &[Inputs], depth: Depth, offer
         for step in steps.filter(|step| entry.cost + step.cost < limit) {
             values.iter_mut().enumerate().for_each(|(vector, it)| *it = step.eval(vector, entry.values[vector]));
             let build = &|| step.on(entry.expr.clone());
-            let is_constant = values.iter().all(|&it| it == values[0]);
-            if !is_constant && !finish(Partial { ty: step.ty, cost: entry.cost + step.cost, values: &values, build }) {
+            let own = Partial { ty: step.ty, cost: entry.cost + step.cost, values: &values, build };
+            if values.iter().any(|&it| it != values[0]) && !try_goals(&|goal, found| goal.finish(&own, found)) {
                 return;
             }
         }

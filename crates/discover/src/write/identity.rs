@@ -68,6 +68,11 @@ impl Rule {
             Kind::Apply(op, args) => (*op, &args[..]),
             Kind::Input(input) => return self.input_name(*input).into(),
             Kind::Number(value) => return number(*value),
+            Kind::Symbol(index)
+                if !self.symbols[*index].is_amount && self.symbols[*index].ty.bits() > expr.ty.bits() =>
+            {
+                return format!("trunc({})", self.show(&Expr { ty: self.symbols[*index].ty, ..expr.clone() }, false));
+            }
             Kind::Symbol(index) => {
                 return match (self.symbols[*index].origin, self.pin(*index)) {
                     (_, Some((_, value))) => self.show(value, is_operand),
