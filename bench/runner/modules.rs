@@ -91,7 +91,6 @@ pub fn many_accesses(accesses: u32) -> String {
         format!("v{loaded} = {load}.i64 {from}\nv{sum} = iadd v{last}, v{loaded}\nstore {to}\n")
     });
     let body = String::from_iter(steps);
-    format!(
-        "function %long(i64, i64) {{\n{slots}block0(v0: i64, v1: i64):\n{addresses}v18 = iconst.i64 1\n{body}return\n}}\n"
-    )
+    let entry = format!("block0(v0: i64, v1: i64):\n{addresses}v18 = iconst.i64 1\n");
+    format!("function %long(i64, i64) {{\n{slots}{entry}{body}return\n}}\n")
 }

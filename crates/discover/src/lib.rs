@@ -1,4 +1,4 @@
-//! From a program to new, general, proved rules, in five stages: `harvest`, `search`, `generalize`, `prove` and `write`.
+//! From a program to new, general, proved rules, in five stages: harvest, search, generalize, prove and write.
 //!
 //! Not a stable interface: it serves the `shiftfold` command.
 
@@ -38,6 +38,9 @@ use write::Folder;
 /// After this many shapes of one outline have had a shorter form and given no new rule, the others are passed over.
 const MAX_FAILURES: usize = 3;
 
+/// A deep search takes about this many times as long, so it comes among the shallow ones that much lighter.
+const DEEP_COST: u64 = 100;
+
 /// What to look for, and for how long.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -66,7 +69,10 @@ pub fn discover(
     let (subjects, errors) = harvest::subjects(files, &tools);
     let crops = harvest::crops(subjects.iter().map(|it| &it.graph).take_while(|_| !tools.is_late()));
     let deep = crops.iter().filter(|it| search::is_worth_depth(&it.shape)).map(|it| (it, Depth::Deep));
-    let jobs = Vec::from_iter(crops.iter().map(|it| (it, Depth::Shallow)).chain(deep));
+    let mut jobs = Vec::from_iter(crops.iter().map(|it| (it, Depth::Shallow)).chain(deep));
+    jobs.sort_by_key(|(crop, depth)| {
+        Reverse(if *depth == Depth::Deep { crop.weight / DEEP_COST } else { crop.weight })
+    });
     let mut summary =
         Summary { functions: subjects.len(), shapes: crops.len(), searches: jobs.len(), ..Summary::default() };
     let (mut rules, settled) = (Vec::new(), RwLock::new(Settled::default()));

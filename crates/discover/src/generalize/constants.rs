@@ -40,7 +40,7 @@ impl Choice {
         });
         let mut choice = Choice { frame, first_hole, chosen: vec![0; options.len()], options };
 
-        // The simplest few of each are tried together, on some of the samples. Then each constant gets its best in turn.
+        // The simplest few of each are tried together, on some samples. Then each constant gets its best in turn.
         let each = (MAX_COMBINATIONS as f64).powf(1.0 / choice.options.len().max(1) as f64) as usize;
         let combinations = choice.options.iter().fold(vec![Vec::new()], |starts, options| {
             let indexes = 0..options.len().min(each);

@@ -41,7 +41,7 @@ pub(crate) struct Shape {
 /// A shape, and where it occurs.
 pub(crate) struct Crop {
     pub shape: Shape,
-    weight: u64,
+    pub weight: u64,
     /// Each is a subject, and the nodes of its graph that are the shape's operations.
     pub sites: Vec<(usize, Vec<usize>)>,
 }

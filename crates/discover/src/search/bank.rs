@@ -70,7 +70,7 @@ impl Step {
 }
 
 pub(super) struct Bank {
-    /// The inputs, the shape's own parts, selects on its conditions, and one step from an input. No two have the same values.
+    /// The inputs, the shape's parts, selects on its conditions, and one step from an input. No two have equal values.
     pub entries: Vec<Entry>,
     /// How many of those cost nothing.
     pub leaves: usize,

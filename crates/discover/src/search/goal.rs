@@ -235,7 +235,7 @@ impl<'a> Goal<'a> {
             self.values.iter().map(|&it| (Expr::number(self.ty, it), INSTRUCTION, vec![it; self.values.len()]));
         let alike = bank.entries.iter().filter(|it| it.expr.ty == self.ty).map(|it| (&it.expr, it.cost, &it.values));
         let constants = Vec::from_iter(constants);
-        let arms = alike.chain(constants.iter().map(|it| (&it.0, it.1, &it.2)));
+        let arms = constants.iter().map(|it| (&it.0, it.1, &it.2)).chain(alike);
         let arms = arms.map(|(expr, cost, values)| (expr, cost, vectors_where(&|it| values[it] == self.values[it])));
         let mut arms = Vec::from_iter(arms.filter(|arm| arm.2.count_ones() > 1));
         arms.sort_by_key(|arm| arm.1);

@@ -30,10 +30,10 @@ const MAX_REFUTATIONS: usize = 8;
 
 /// How many operations in a row a candidate may have, beyond the shape's own parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub(crate) enum Depth {
     /// Two.
     Shallow,
-    /// Three, which takes a hundred times as long.
+    /// Three.
     Deep,
 }
 

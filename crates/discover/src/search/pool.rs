@@ -7,6 +7,7 @@ use crate::expr::{Expr, Op, Role, Ty};
 
 const MAX_VALUES: usize = 28;
 const MAX_AMOUNTS: usize = 10;
+const MAX_SHIFTED: usize = 16;
 
 /// Each list is for one type, with the likeliest first.
 #[derive(Default)]
@@ -49,12 +50,16 @@ impl Pool {
                 combined(&[Ishl, Ushr, Sshr], &own, &amounts),
                 combined(&[Ishl, Ushr], &[u64::MAX, 1], &amounts),
                 combined(&[Bnot, Ineg], &own, &[0]),
+                combined(&[Ushr], &combined(&[Ineg], &own, &[0]), &amounts),
                 vec![1 << top, top],
                 combined(&[Isub, Band, Bor, Bxor, Iadd, Imul], &own, &own),
                 combined(&[Isub, Iadd], &own, &[1]),
             ];
             pool.values[ty.0] = distinct(made.concat(), ones(bits), if ty == Ty::FLAG { 1 } else { MAX_VALUES });
-            pool.shifted[ty.0] = distinct([&own[..], &[1, u64::MAX, 1 << top]].concat(), ones(bits), 6);
+            let small = Vec::from_iter(own.iter().map(|&it| it.min(eval(Ineg, it, 0))).filter(|&it| it <= top));
+            let moved = combined(&[Ishl, Ushr], &own, &small);
+            pool.shifted[ty.0] =
+                distinct([&own[..], &[1, u64::MAX, 1 << top], &moved].concat(), ones(bits), MAX_SHIFTED);
             let made = [
                 amounts.clone(),
                 vec![top, 1],

@@ -31,7 +31,7 @@ impl Form {
         }
     }
 
-    /// For a form that starts at `column`, and that `closing` brackets follow. Operands that do not fit go below the first.
+    /// For a form that starts at `column`, before `closing` brackets. Operands that do not fit go below the first.
     pub fn lay_out(&self, column: usize, closing: usize) -> String {
         let flat = self.flat();
         match self {
