@@ -30,35 +30,34 @@ struct Users {
     tree: PackedOption<Inst>,
 }
 
+/// For a pure instruction, given whether its own result is read whole.
+fn reads_whole(func: &Function, inst: Inst, is_read_whole: bool) -> bool {
+    use Opcode::*;
+    match func.dfg.insts[inst].opcode() {
+        Ireduce => false,
+        Iadd | Isub | Imul | Ineg | Band | Bor | Bxor | Bnot => is_read_whole,
+        _ => true,
+    }
+}
+
 impl Sharing {
-    /// Counts uses before the mid-end has rewritten any. In `postorder` a value's users come first.
+    /// Counts live uses before the mid-end has rewritten any. In `postorder` a value's users come first.
     pub(crate) fn new(func: &Function, postorder: &[Block]) -> Self {
         let first_new = func.dfg.num_values();
         let mut sharing = Self { uses: Uses::new(func), tree: None.into(), result: None, first_new };
         for &block in postorder {
             for inst in func.layout.block_insts(block).rev() {
-                let (whole, tree) = (sharing.reads_whole(func, inst), sharing.tree_of(func, inst));
+                let result = if let &[only] = func.dfg.inst_results(inst) { Some(sharing.uses[only]) } else { None };
+                let is_pure = is_pure_for_egraph(func, inst);
+                if is_pure && result.is_some_and(|it| it.count == 0) {
+                    continue;
+                }
+                let whole = result.filter(|_| is_pure).is_none_or(|it| reads_whole(func, inst, it.note.whole));
+                let tree = result.filter(|it| it.count == 1).map_or(inst.into(), |it| it.note.tree);
                 sharing.uses.add(func, inst, |users, _| *users = Users { whole: users.whole | whole, tree });
             }
         }
         sharing
-    }
-
-    fn tree_of(&self, func: &Function, inst: Inst) -> PackedOption<Inst> {
-        match *func.dfg.inst_results(inst) {
-            [result] if self.uses[result].count == 1 => self.uses[result].note.tree,
-            _ => inst.into(),
-        }
-    }
-
-    fn reads_whole(&self, func: &Function, inst: Inst) -> bool {
-        use Opcode::*;
-        let result = || self.uses[func.dfg.first_result(inst)];
-        match func.dfg.insts[inst].opcode() {
-            Ireduce | Iconst => false,
-            Iadd | Isub | Imul | Ineg | Band | Bor | Bxor | Bnot => result().note.whole,
-            _ => !is_pure_for_egraph(func, inst) || result().count > 0,
-        }
     }
 
     /// The mid-end is done with one instruction, and goes on to `inst`. `classes` has what each value has become.
@@ -74,8 +73,12 @@ impl Sharing {
             }
         }
         self.first_new = func.dfg.num_values();
-        self.result = func.dfg.inst_results(inst).first().copied();
-        self.tree = self.tree_of(func, inst);
+        let results = func.dfg.inst_results(inst);
+        self.result = results.first().copied();
+        self.tree = match *results {
+            [result] if self.uses[result].count == 1 => self.uses[result].note.tree,
+            _ => inst.into(),
+        };
     }
 
     /// Whether `class` is computed only for the tree that is being optimized.

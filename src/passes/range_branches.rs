@@ -11,7 +11,7 @@ use crate::ir::condcodes::IntCC;
 use crate::ir::{Block, BlockCall, DataFlowGraph, Function, InstBuilder, InstructionData, Opcode, Value};
 use crate::passes::edges;
 use crate::passes::switch::applies;
-use crate::passes::tidy::tidy;
+use crate::passes::tidy::tidy_edges;
 
 /// The most instructions before the second test, and the deepest that two values are compared.
 const MAX_INSTS: usize = 10;
@@ -22,7 +22,7 @@ pub(crate) fn join_bounds(ctx: &mut Context) {
     let Context { func, cfg, domtree, .. } = ctx;
     let is_only_way = |block| cfg.pred_iter(block).nth(1).is_none();
     if domtree.cfg_rpo().filter_map(|&block| join(func, block, is_only_way)).count() > 0 {
-        tidy(ctx);
+        tidy_edges(ctx);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::inst_predicates::is_pure_for_egraph;
 use crate::ir::{Block, Function, Inst, InstructionData, Value, ValueDef};
 use crate::passes::edges::{self, Renaming};
 use crate::passes::switch::applies;
-use crate::passes::tidy::tidy;
+use crate::passes::tidy::tidy_edges;
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 
@@ -55,7 +55,7 @@ pub(crate) fn thread_branches(ctx: &mut Context) -> bool {
         }
     }
     if changed {
-        tidy(ctx);
+        tidy_edges(ctx);
     }
     changed
 }

@@ -15,16 +15,32 @@ const MAX_ROUNDS: usize = 4;
 
 /// Leaves no aliases, and the context's graph and dominator tree up to date.
 pub(crate) fn tidy(ctx: &mut Context) {
+    drop_unreachable(ctx);
+    ctx.func.dfg.resolve_all_aliases();
+    drop_dead_code(&mut ctx.func, &ctx.cfg);
+    join_blocks(ctx);
+}
+
+/// The same for a function that has no aliases, at half the cost: it leaves dead instructions to the e-graph.
+pub(crate) fn tidy_edges(ctx: &mut Context) {
+    if drop_unreachable(ctx) {
+        ctx.func.dfg.resolve_all_aliases();
+    }
+    join_blocks(ctx);
+}
+
+/// Returns whether a parameter has become an alias.
+fn drop_unreachable(ctx: &mut Context) -> bool {
     ctx.flowgraph();
     let Context { func, cfg, domtree, .. } = ctx;
     eliminate_unreachable_code(func, cfg, |block| domtree.is_reachable(block));
-    for _ in 0..MAX_ROUNDS {
-        if domtree.cfg_rpo().filter(|&&block| drop_needless_parameters(func, cfg, block)).count() == 0 {
-            break;
-        }
-    }
-    func.dfg.resolve_all_aliases();
-    drop_dead_code(func, cfg);
+    let changes =
+        |_: &usize| domtree.cfg_rpo().filter(|&&block| drop_needless_parameters(func, cfg, block)).count() > 0;
+    (0..MAX_ROUNDS).take_while(changes).count() > 0
+}
+
+fn join_blocks(ctx: &mut Context) {
+    let Context { func, cfg, domtree, .. } = ctx;
     if domtree.cfg_rpo().filter(|&&block| absorb_successors(func, cfg, block)).count() > 0 {
         ctx.flowgraph();
     }

@@ -14,6 +14,7 @@ mod stores;
 
 use crate::Context;
 use crate::analysis::costs::Costs;
+use crate::ir::{Function, InstructionData};
 use crate::isa::TargetIsa;
 use crate::passes::tidy::tidy;
 use effects::Effects;
@@ -23,7 +24,8 @@ use flow::Flow;
 ///
 /// This and [`drop_stores`] expect no aliases, and leave none. Returns whether the function changed.
 pub(crate) fn keep_in_values(ctx: &mut Context, isa: &dyn TargetIsa) -> bool {
-    let Some(mut effects) = Effects::of(&ctx.func, &ctx.domtree, isa) else { return false };
+    let effects = is_mostly_state(&ctx.func).then(|| Effects::of(&ctx.func, &ctx.domtree, isa));
+    let Some(mut effects) = effects.flatten() else { return false };
     ctx.compute_loop_analysis();
     let mut changed = false;
     for _ in 0..rotation::MAX_ROUNDS {
@@ -43,6 +45,20 @@ pub(crate) fn keep_in_values(ctx: &mut Context, isa: &dyn TargetIsa) -> bool {
         effects = again;
     }
     drop_listed_stores(ctx, effects) || changed
+}
+
+/// An access that may trap and has an alias region is taken for a sandbox's. Where those prevail, as in WebAssembly,
+/// the pass would add a tenth or more to compiling.
+fn is_mostly_state(func: &Function) -> bool {
+    let (mut state, mut sandboxed) = (0, 0);
+    for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
+        if let InstructionData::Load { flags, .. } | InstructionData::Store { flags, .. } = func.dfg.insts[inst] {
+            let flags = func.dfg.mem_flags[flags];
+            state += usize::from(!flags.readonly() && (flags.notrap() || flags.alias_region().is_none()));
+            sandboxed += usize::from(!flags.notrap() && flags.alias_region().is_some());
+        }
+    }
+    state > 0 && 2 * state >= sandboxed
 }
 
 /// For after the e-graph, which may have removed the guards that saw a store.

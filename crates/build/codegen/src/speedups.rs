@@ -115,6 +115,24 @@ const DEFINITIONS: Change = Change {
     ],
 };
 
+/// Gives a predicate a short path for the instructions that are surely pure.
+macro_rules! unless_pure {
+    ($name:literal, $answer:literal) => {
+        Edit::after(
+            "inst_predicates.rs",
+            concat!("pub fn ", $name, "(func: &Function, inst: Inst) -> bool {"),
+            concat!(
+                "
+    if crate::speedups::one_result::is_surely_pure(&func.dfg.insts[inst]) {
+        return ",
+                $answer,
+                ";
+    }"
+            ),
+        )
+    };
+}
+
 const SIMPLE_INSTRUCTIONS: Change = Change {
     reason: "most instructions have one result and no block arguments, and need none of the general machinery",
     series: EVERY,
@@ -160,6 +178,15 @@ const SIMPLE_INSTRUCTIONS: Change = Change {
             let result = self.make_value(ValueData::Inst { ty, num: 0, inst });
             self.results[inst].push(result, &mut self.value_lists);
             return 1;
+        }\n        ",
+        ),
+        unless_pure!("is_pure_for_egraph", "true"),
+        unless_pure!("has_lowering_side_effect", "false"),
+        Edit::before(
+            "alias_analysis.rs",
+            "if has_memory_fence_semantics(opcode) {",
+            "if crate::speedups::one_result::is_surely_pure(&func.dfg.insts[inst]) {
+            return;
         }\n        ",
         ),
     ],
@@ -234,6 +261,8 @@ const SMALL_FUNCTIONS: Change = Change {
     role: alone("cranelift: inline small functions on hot paths"),
     edits: &[
         Edit::before(DFG, "pub fn ctrl_typevar(", INLINE),
+        Edit::before("inst_predicates.rs", "pub fn is_pure_for_egraph(", INLINE),
+        Edit::before("ir/layout.rs", "fn assign_inst_seq(", INLINE),
         Edit::before(ELABORATE, "fn maybe_remat_arg(", INLINE),
         Edit::before(VCODE, "fn block_insns(&self", INLINE),
         Edit::before(VCODE, "fn block_preds(&self", INLINE),
