@@ -17,7 +17,8 @@ impl<T: Clone + Default> Uses<T> {
     /// With nothing counted yet.
     pub(crate) fn new(func: &Function) -> Self {
         let mut uses = SecondaryMap::new();
-        uses.resize(func.dfg.num_values());
+        // With room for the values that rules build.
+        uses.resize(func.dfg.num_values() * 5 / 4);
         Self(uses)
     }
 

@@ -12,38 +12,21 @@ pub(crate) fn surely_has_one_result(data: &InstructionData) -> bool {
 /// It has one result and no effect. Others may be pure too.
 #[inline(always)]
 pub(crate) fn is_surely_pure(data: &InstructionData) -> bool {
-    match *data {
-        InstructionData::UnaryImm { opcode, .. }
-        | InstructionData::Unary { opcode, .. }
-        | InstructionData::Binary { opcode, .. }
-        | InstructionData::IntCompare { opcode, .. } => is_plain(opcode),
-        _ => false,
-    }
+    static BY_OPCODE: [bool; 256] = {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < PLAIN.len() {
+            table[PLAIN[index] as usize] = true;
+            index += 1;
+        }
+        table
+    };
+    BY_OPCODE[data.opcode() as usize]
 }
 
-#[inline(always)]
-fn is_plain(opcode: Opcode) -> bool {
+const PLAIN: [Opcode; 16] = {
     use Opcode::*;
-    matches!(
-        opcode,
-        Iconst
-            | Icmp
-            | Iadd
-            | Isub
-            | Imul
-            | Band
-            | Bor
-            | Bxor
-            | Ishl
-            | Ushr
-            | Sshr
-            | Rotl
-            | Rotr
-            | Uextend
-            | Sextend
-            | Ireduce
-    )
-}
+    [Iconst, Icmp, Iadd, Isub, Imul, Band, Bor, Bxor, Ishl, Ushr, Sshr, Rotl, Rotr, Uextend, Sextend, Ireduce]
+};
 
 #[cfg(test)]
 mod tests {
@@ -51,7 +34,7 @@ mod tests {
 
     #[test]
     fn cranelift_agrees() {
-        for &op in Opcode::all().iter().filter(|&&op| is_plain(op)) {
+        for op in PLAIN {
             assert!(!op.is_call() && op.constraints().num_fixed_results() == 1, "{op}");
             assert!(!(op.can_trap() || op.can_load() || op.can_store() || op.other_side_effects()), "{op}");
         }

@@ -12,7 +12,7 @@ use crate::analysis::costs::Costs;
 use crate::analysis::uses::Uses;
 use crate::isa::TargetIsa;
 use crate::passes::inner_loops;
-use crate::passes::tidy::tidy;
+use crate::passes::tidy::tidy_edges;
 
 /// A longer loop is left as it is.
 const MAX_BLOCKS: usize = 32;
@@ -27,7 +27,7 @@ pub(crate) fn shorten(ctx: &mut Context, isa: &dyn TargetIsa) -> bool {
     let mut loops = find(ctx);
     let mut changed = loops.iter().filter_map(|inner| first_test::skip(ctx, inner)).count() > 0;
     if changed {
-        tidy(ctx);
+        tidy_edges(ctx);
         ctx.compute_loop_analysis();
         loops = find(ctx);
     }

@@ -14,7 +14,8 @@ mod stores;
 
 use crate::Context;
 use crate::analysis::costs::Costs;
-use crate::ir::{Function, InstructionData};
+use crate::entity::EntityRef;
+use crate::ir::{Function, Inst, InstructionData};
 use crate::isa::TargetIsa;
 use crate::passes::tidy::tidy;
 use effects::Effects;
@@ -51,7 +52,7 @@ pub(crate) fn keep_in_values(ctx: &mut Context, isa: &dyn TargetIsa) -> bool {
 /// the pass would add a tenth or more to compiling.
 fn is_mostly_state(func: &Function) -> bool {
     let (mut state, mut sandboxed) = (0, 0);
-    for inst in func.layout.blocks().flat_map(|block| func.layout.block_insts(block)) {
+    for inst in (0..func.dfg.num_insts()).map(Inst::new) {
         if let InstructionData::Load { flags, .. } | InstructionData::Store { flags, .. } = func.dfg.insts[inst] {
             let flags = func.dfg.mem_flags[flags];
             state += usize::from(!flags.readonly() && (flags.notrap() || flags.alias_region().is_none()));

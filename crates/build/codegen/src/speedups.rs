@@ -213,8 +213,29 @@ const DENSE_TABLES: Change = Change {
             EGRAPH,
             "available_block.resize(cursor.func.dfg.num_values());",
             "
-        value_to_opt_value.resize(cursor.func.dfg.num_values());
-        eclass_size.resize(cursor.func.dfg.num_values());",
+        // With room for the values that rules build.
+        let room = cursor.func.dfg.num_values() * 5 / 4;
+        available_block.resize(room);
+        value_to_opt_value.resize(room);
+        eclass_size.resize(room);",
+        ),
+        Edit::replace(EGRAPH, "subsume_values: FxHashSet<Value>,", "subsume_values: smallvec::SmallVec<[Value; 8]>,"),
+        Edit::replace(EGRAPH, "subsume_values: FxHashSet::default(),", "subsume_values: Default::default(),"),
+        Edit::replace(OPTS, "subsume_values.insert(value);", "subsume_values.push(value);"),
+        Edit::after(
+            "machinst/blockorder.rs",
+            "let mut block_succ_range = SecondaryMap::with_default(0..0);",
+            "
+        block_succ_range.resize(f.dfg.num_blocks());
+        block_in_count.resize(f.dfg.num_blocks());
+        block_out_count.resize(f.dfg.num_blocks());",
+        ),
+        Edit::before(
+            "ir/function.rs",
+            "self.stencil.srclocs[inst] = RelSourceLoc",
+            "if self.stencil.srclocs.get(inst).is_none() {
+            self.stencil.srclocs.resize((inst.as_u32() as usize + 1).next_multiple_of(32));
+        }\n        ",
         ),
         Edit::after(
             LOWER,
