@@ -12,7 +12,6 @@ mod report;
 mod rule;
 mod search;
 mod tools;
-mod uses;
 mod write;
 
 use std::cmp::Reverse;
@@ -30,9 +29,9 @@ use expr::Expr;
 use harvest::{Crop, Subject};
 pub use report::{Discovery, Place, Report, Summary};
 use rule::Rule;
+use rule::uses::Uses;
 use search::Depth;
 use tools::Tools;
-use uses::Uses;
 use write::Folder;
 
 /// After this many shapes of one outline have had a shorter form and given no new rule, the others are passed over.
@@ -143,7 +142,7 @@ enum Outcome {
 struct Found {
     rule: Rule,
     proved_types: Vec<String>,
-    filetest: String,
+    filetest: write::filetest::Filetest,
     uses: Uses,
 }
 
@@ -173,10 +172,10 @@ fn examine(crop: &Crop, depth: Depth, subjects: &[Subject], tools: &Tools) -> Re
 impl Found {
     fn write(self, folder: &mut Folder) -> Result<Discovery> {
         let Found { rule, proved_types, filetest, uses: Uses { saves, weight, places, .. } } = self;
-        let (name, [file, filetest]) = folder.add(&rule, &filetest)?;
         let (any_width, any_constants) = (rule.examples.len() > 1, !rule.has_fixed_constant());
         let functions = places.iter().map(|it| it.function.clone()).collect();
         let identity = rule.identity();
+        let (name, [file, filetest]) = folder.add(rule, filetest)?;
         Ok(Discovery {
             name,
             identity,

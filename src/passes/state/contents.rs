@@ -59,7 +59,7 @@ impl Wanted {
             }
             let is_store = effect.kind == Kind::Store;
             let is_load = matches!(effect.kind, Kind::Load | Kind::Replaced) && index < now;
-            if !is_store && !(is_load && effect.place.base == self.place.base) {
+            if !(is_store || is_load && effect.place.base == self.place.base) {
                 continue;
             }
             let distance = match effects.places.meeting(&self.place, &effect.place) {

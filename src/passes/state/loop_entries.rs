@@ -75,7 +75,9 @@ pub(super) fn repeat_before(func: &mut Function, steps: &[Inst], value: Value, b
 /// A loop may wait for a signal handler or another thread to write them. CLIF asks for an atomic load there, but stock
 /// Cranelift repeats a plain one in any loop that has a store, and front ends rely on that.
 #[derive(Default)]
-pub(super) struct Polled(Option<(EntitySet<Value>, FxHashSet<(Base, i64)>)>);
+pub(super) struct Polled(Option<(EntitySet<Value>, FxHashSet<Byte>)>);
+
+type Byte = (Base, i64);
 
 impl Polled {
     pub fn contains(&mut self, func: &Function, flow: Flow, effects: &Effects, load: &Effect) -> bool {
@@ -89,7 +91,7 @@ impl Polled {
     }
 }
 
-fn bytes(place: &Place) -> impl Iterator<Item = (Base, i64)> {
+fn bytes(place: &Place) -> impl Iterator<Item = Byte> {
     (0..place.size).map(|byte| (place.base, place.offset.wrapping_add(byte.into())))
 }
 

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// The folder for the rules and their filetests. No file in it is replaced
+    /// The folder for the rules and their filetests. No file that is there already is replaced
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 

@@ -81,7 +81,7 @@ mod tests {
                     let mut model = Model::default();
                     (0..arity).for_each(|at| model.set(input_name(at), Bits::new(64, inputs[at].into())));
                     let meant = expr.term(&HARVESTED, &[]).eval(&model).to_u128();
-                    assert_eq!(meant, expr.eval(&AS_HARVESTED, &inputs).into(), "{expr:?} on {inputs:x?}");
+                    assert_eq!(meant, u128::from(expr.eval(&AS_HARVESTED, &inputs)), "{expr:?} on {inputs:x?}");
                     checked += 1;
                 }
             }

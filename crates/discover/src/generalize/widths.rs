@@ -39,7 +39,7 @@ enum Effect {
 pub(super) fn where_it_gains(mut rule: Rule, admitted: &[&Point], tools: &Tools) -> Option<Rule> {
     let (harvested, valid) = (rule.examples[0].clone(), choices(&rule));
     // The mid-end may already fold a plain point, which then shows nothing.
-    let mut points = Vec::from_iter(admitted.iter().copied());
+    let mut points = Vec::from_iter(admitted.iter().copied().filter(|at| rule.is_affordable(at)));
     points.sort_by_key(|at| at.symbols.iter().filter(|&&it| it < 2).count());
     let mut effects = Vec::new();
     for widths in pattern_choices(&rule) {

@@ -17,13 +17,37 @@ use crate::tools::Tools;
 
 const HEADER: &str = "test optimize\ntest interpret\ntest run\nset opt_level=speed\ntarget x86_64\n";
 /// Stands for the rule's name, which is settled when it is written.
-pub(crate) const NAME: &str = "RULE";
+const NAME: &str = "RULE";
 const RUN_LINES: usize = 5;
 const MAX_EXAMPLES: usize = 2;
 const MAX_NEAR_MISSES: usize = 12;
 
+pub(crate) struct Filetest(Vec<Test>);
+
+struct Test {
+    body: String,
+    checks: String,
+    runs: String,
+    /// The optimized forms that the checks rest on.
+    graphs: Vec<Graph>,
+}
+
+impl Filetest {
+    pub fn text(&self, name: &str) -> String {
+        let tests = self.0.iter().map(|it| format!("\n{}{}{}", it.body, it.checks, it.runs));
+        format!("{HEADER}{}", String::from_iter(tests)).replace(NAME, name)
+    }
+
+    /// Leaves only its run lines to a function that `other` would change. Returns whether there was one.
+    pub fn make_room_for(&mut self, other: &Rule) -> bool {
+        let changed =
+            self.0.iter_mut().filter(|it| !it.checks.is_empty() && it.graphs.iter().any(|it| other.matches_in(it)));
+        changed.map(|it| it.checks.clear()).count() > 0
+    }
+}
+
 /// None if no function shows the rule fire, or none shows it keep off.
-pub(crate) fn file(rule: &Rule, tools: &Tools, solver: &mut Solver) -> Result<Option<String>> {
+pub(crate) fn file(rule: &Rule, tools: &Tools, solver: &mut Solver) -> Result<Option<Filetest>> {
     let mut functions = Vec::new();
     for at in &rule.examples {
         let suffix = String::from_iter(rule.types().iter().map(|ty| format!("_i{}", at.widths[ty.0])));
@@ -31,7 +55,8 @@ pub(crate) fn file(rule: &Rule, tools: &Tools, solver: &mut Solver) -> Result<Op
         functions.extend((functions.len() < MAX_EXAMPLES).then(|| firing(rule, at, &name, tools)).flatten());
     }
     let Some(miss) = near_miss(rule, tools, solver)?.filter(|_| !functions.is_empty()) else { return Ok(None) };
-    Ok(Some(format!("{HEADER}\n{}\n{miss}", functions.join("\n"))))
+    functions.push(miss);
+    Ok(Some(Filetest(functions)))
 }
 
 /// A function for a test, and what the mid-end makes of it as yet.
@@ -48,10 +73,6 @@ impl Case {
         Some(Case { graph: Graph::of(&optimized), function, optimized })
     }
 
-    fn is_matched_by(&self, rule: &Rule) -> bool {
-        (0..self.graph.nodes.len()).any(|node| rule.match_at(&self.graph, node).is_some())
-    }
-
     fn opcodes(&self) -> Vec<Opcode> {
         let layout = &self.optimized.layout;
         let insts = layout.blocks().flat_map(|block| layout.block_insts(block));
@@ -59,7 +80,7 @@ impl Case {
         results.map(|inst| self.optimized.dfg.insts[inst].opcode()).filter(|&it| it != Iconst).collect()
     }
 
-    fn text(&self, checks: &str, shape: &Shape, vectors: impl Iterator<Item = Inputs>) -> String {
+    fn test(self, checks: String, shape: &Shape, vectors: impl Iterator<Item = Inputs>) -> Test {
         let shown = self.function.to_string().replace(" system_v", "");
         let body =
             String::from_iter(shown.lines().map(|line| format!("{}\n", line.split("  ;").next().unwrap_or(line))));
@@ -70,7 +91,7 @@ impl Case {
             let line = format!("; run: {}({}) == {result:#x}\n", self.function.name, args.join(", "));
             runs.extend((runs.len() < RUN_LINES && !runs.contains(&line)).then_some(line));
         }
-        format!("{body}{checks}{}", runs.concat())
+        Test { body, checks, runs: runs.concat(), graphs: vec![self.graph] }
     }
 }
 
@@ -78,25 +99,28 @@ fn vectors_of(shape: &Shape, count: usize, tools: &Tools) -> Vec<Inputs> {
     vectors::generate(&shape.expr, &AS_HARVESTED, &shape.facts, count, &mut tools.rng(shape))
 }
 
-fn firing(rule: &Rule, at: &Point, name: &str, tools: &Tools) -> Option<String> {
+fn firing(rule: &Rule, at: &Point, name: &str, tools: &Tools) -> Option<Test> {
     let (shape, result) = rule.instance(at);
-    let before = Case::new(name, &shape, &shape.expr, tools).filter(|it| it.is_matched_by(rule))?;
-    let (old, new) = (before.opcodes(), Case::new(name, &shape, &result, tools)?.opcodes());
+    let before = Case::new(name, &shape, &shape.expr, tools).filter(|it| rule.matches_in(&it.graph))?;
+    let after = Case::new(name, &shape, &result, tools)?;
+    let (old, new) = (before.opcodes(), after.opcodes());
     let count = |opcodes: &[Opcode], opcode| opcodes.iter().filter(|&&it| it == opcode).count();
     let going =
         old.iter().rev().copied().filter(|&it| count(&new, it) < count(&old, it)).min_by_key(|&it| count(&new, it))?;
     let checks = format!("{}; not: = {going}\n", format!("; check: = {going}\n").repeat(count(&new, going)));
-    Some(before.text(&checks, &shape, vectors_of(&shape, RUN_LINES + 3, tools).into_iter().skip(2)))
+    let mut test = before.test(checks, &shape, vectors_of(&shape, RUN_LINES + 3, tools).into_iter().skip(2));
+    test.graphs.push(after.graph);
+    Some(test)
 }
 
 /// A function that differs in one place, and on which the rule's result would be wrong.
-fn near_miss(rule: &Rule, tools: &Tools, solver: &mut Solver) -> Result<Option<String>> {
+fn near_miss(rule: &Rule, tools: &Tools, solver: &mut Solver) -> Result<Option<Test>> {
     let (name, mut fallback) = (format!("keep_near_{NAME}"), None);
     let cases = misses(rule).into_iter().filter_map(|(shape, wrong)| {
         let vectors = vectors_of(&shape, 200, tools);
         let differs = |inputs: &Inputs| shape.expr.eval(&AS_HARVESTED, inputs) != wrong.eval(&AS_HARVESTED, inputs);
         let telling = vectors.iter().copied().find(differs)?;
-        let case = Case::new(&name, &shape, &shape.expr, tools).filter(|it| !it.is_matched_by(rule))?;
+        let case = Case::new(&name, &shape, &shape.expr, tools).filter(|it| !rule.matches_in(&it.graph))?;
         Some((case, shape, [telling].into_iter().chain(vectors)))
     });
     for (case, shape, vectors) in cases.take(MAX_NEAR_MISSES) {
@@ -108,9 +132,9 @@ fn near_miss(rule: &Rule, tools: &Tools, solver: &mut Solver) -> Result<Option<S
         }
         if is_settled {
             let checks = String::from_iter(opcodes.iter().map(|it| format!("; check: = {it}\n")));
-            return Ok(Some(case.text(&checks, &shape, vectors)));
+            return Ok(Some(case.test(checks, &shape, vectors)));
         }
-        fallback.get_or_insert_with(|| case.text("", &shape, vectors));
+        fallback.get_or_insert_with(|| case.test(String::new(), &shape, vectors));
     }
     Ok(fallback)
 }

@@ -233,7 +233,7 @@ impl<'a> Writer<'a> {
         Form::List(items)
     }
 
-    /// A constant that is computed gets a variable. If the harvested one is an immediate, the others must be as cheap.
+    /// A constant that is computed gets a variable.
     fn operand(&mut self, expr: &Expr) -> Form {
         let rule = self.rule;
         if expr.op().is_none() {
@@ -242,17 +242,11 @@ impl<'a> Writer<'a> {
         self.constant_count += 1;
         let name = numbered("new", self.constant_count);
         self.guards.push(list!["if-let", &name, rule.constant(expr)]);
-        let cost = |value| Op::Plain(Iadd).cost(expr.ty.bits(), Some(value));
-        if *expr != rule.result && cost(expr.value(&rule.examples[0])) == cost(0) {
-            let is_old = |&it: &usize| {
-                let own = rule.symbols[it];
-                own.origin == Origin::Constant && !own.is_amount && own.ty == expr.ty && expr.has_symbol(it)
-            };
-            self.guards.push(require(match (0..rule.symbols.len()).find(is_old) {
-                Some(old) => list!["no_dearer", rule.ty(expr.ty), &name, rule.symbol_name(old)],
-                None => list!["is_immediate", rule.ty(expr.ty), &name],
-            }));
-        }
+        let bound = rule.new_immediates().into_iter().find(|it| it.0 == expr);
+        self.guards.extend(bound.map(|(_, old)| match old {
+            Some(old) => require(list!["no_dearer", rule.ty(expr.ty), &name, rule.symbol_name(old)]),
+            None => require(list!["is_immediate", rule.ty(expr.ty), &name]),
+        }));
         name.into()
     }
 }

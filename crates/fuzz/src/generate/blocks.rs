@@ -117,7 +117,7 @@ impl Builder {
         let (Some(Opcode::Icmp), &[x, y]) = (node.opcode(), &node.args[..]) else { return condition };
         let y = match self.program.nodes[y].op {
             Op::Const(bits) => {
-                let near = bits.wrapping_add_signed(self.rng.random_range(-2..=2) << self.rng.random_range(0..2) * 4);
+                let near = bits.wrapping_add_signed(self.rng.random_range(-2..=2) << (self.rng.random_range(0..2) * 4));
                 self.constant(self.ty(x), near)
             }
             _ => y,
