@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use cranelift_codegen::ir::{Function, InstructionData, StackSlot};
 use shiftfold_semantics::Term;
 
 use crate::Stop;
@@ -56,6 +57,10 @@ pub struct Heap {
     bases: Vec<Term>,
     /// The stack slots, as offsets from the first base.
     slots: Vec<Range<i64>>,
+    /// Those whose address only ever serves a load or a store at once.
+    closed_slots: Vec<Range<i64>>,
+    /// For each base, whether it is computed from the stack pointer.
+    knows_stack: Vec<bool>,
     bytes: BTreeMap<Location, Byte>,
 }
 
@@ -64,13 +69,32 @@ pub fn offset_from(base: Term, address: Term) -> Option<i64> {
     (address - base).as_const().map(|offset| offset.to_i128() as i64)
 }
 
+fn slots_passed_on(function: &Function) -> Vec<StackSlot> {
+    let (dfg, layout) = (&function.dfg, &function.layout);
+    let operands = layout.blocks().flat_map(|block| layout.block_insts(block)).flat_map(|inst| {
+        // An access's address is its last operand.
+        let is_access = matches!(dfg.insts[inst], InstructionData::Load { .. } | InstructionData::Store { .. });
+        dfg.inst_values(inst).rev().skip(is_access.into())
+    });
+    let slot = |value| match dfg.insts[dfg.value_def(value).inst()?] {
+        InstructionData::StackAddr { stack_slot, .. } => Some(stack_slot),
+        _ => None,
+    };
+    operands.filter_map(slot).collect()
+}
+
 impl Heap {
-    pub fn new(stack_pointer: Term, slots: Vec<Range<i64>>) -> Self {
-        Self { bases: vec![stack_pointer], slots, bytes: BTreeMap::new() }
+    pub fn new(function: &Function, stack_pointer: Term, slots: Vec<Range<i64>>) -> Self {
+        let passed_on = slots_passed_on(function);
+        let closed = function.sized_stack_slots.keys().zip(&slots).filter(|(slot, _)| !passed_on.contains(slot));
+        let closed_slots = closed.map(|(_, bytes)| bytes.clone()).collect();
+        Self { bases: vec![stack_pointer], slots, closed_slots, knows_stack: vec![true], bytes: BTreeMap::new() }
     }
 
     pub fn locate(&mut self, address: Term) -> Location {
         self.known(address).unwrap_or_else(|| {
+            let stack = self.bases[STACK].variables();
+            self.knows_stack.push(address.variables().iter().any(|variable| stack.contains(variable)));
             self.bases.push(address);
             Location { base: self.bases.len() - 1, offset: 0 }
         })
@@ -112,6 +136,11 @@ impl Heap {
             return Term::bool(a == b);
         }
         let (a, b) = (a.min(b), a.max(b));
+        // A slot is new with the call, so only a pointer that is made of its address can reach it.
+        let is_closed = self.closed_slots.iter().any(|slot| slot.contains(&a.offset));
+        if self.is_in_slot(a) && (is_closed || !self.knows_stack[b.base]) {
+            return Term::bool(false);
+        }
         (self.bases[a.base] - self.bases[b.base]).equals(Term::signed(64, b.offset.wrapping_sub(a.offset).into()))
     }
 

@@ -90,7 +90,7 @@ fn compare(function: &Function, compiled: &Compiled, target: &Target, oracle: &m
         return unsupported("the target is not x86-64");
     }
     let abi = Abi::new(function, compiled, target)?;
-    let mut heap = Heap::new(abi.stack_pointer, abi.slots.clone());
+    let mut heap = Heap::new(function, abi.stack_pointer, abi.slots.clone());
     let source = source::execute(function, &abi, &mut heap)?;
     let covered = source.defined & !source.unfinished;
     let is_whole = source.unfinished.as_bool() == Some(false);

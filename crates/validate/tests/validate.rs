@@ -199,11 +199,11 @@ fn the_first_turns_of_a_loop_are_followed() {
                 v5 = iconst.i32 1; v6 = isub v2, v5; brif v6, block1(v6), block2; block2:; return";
     let mut sum = Subject::new("i64, i32", "", body);
     assert!(matches!(sum.verdict(), Verdict::Bounded { turns: 2 }));
-    // mov eax, [rdi]; L: add eax, esi; dec esi; jnz L; mov [rdi], eax
-    let verdict = sum.verdict_on(&[0x8b, 0x07, 0x01, 0xf0, 0xff, 0xce, 0x75, 0xfa, 0x89, 0x07]);
+    // mov eax, [rdi]; L: add eax, esi; sub esi, 1; jnz L; mov [rdi], eax
+    let verdict = sum.verdict_on(&[0x8b, 0x07, 0x01, 0xf0, 0x83, 0xee, 1, 0x75, 0xf9, 0x89, 0x07]);
     assert!(matches!(verdict, Verdict::Bounded { .. }), "{verdict:?}");
     // The load is inside the loop, so the first turn is right and the second loses its sum.
-    sum.refutes(&[0x8b, 0x07, 0x01, 0xf0, 0xff, 0xce, 0x75, 0xf8, 0x89, 0x07], "the code leaves");
+    sum.refutes(&[0x8b, 0x07, 0x01, 0xf0, 0x83, 0xee, 1, 0x75, 0xf7, 0x89, 0x07], "the code leaves");
 
     let thrice = "v1 = iconst.i32 3; jump block1(v1, v0); block1(v2: i32, v3: i32):; v4 = iadd v3, v3
                   v5 = iconst.i32 1; v6 = isub v2, v5; brif v6, block1(v6, v4), block2; block2:; return v4";

@@ -96,10 +96,11 @@ mod tests {
             let mut at = cursor(&mut func);
             let (start, mask) =
                 (random.random::<u8>() >> random.random_range(0..8), u8::MAX >> random.random_range(1..8));
-            let header = at.func.dfg.make_block();
-            let [carried, input] = [(); 2].map(|()| at.func.dfg.append_block_param(header, I8));
+            let (entry, header) = (at.current_block().unwrap(), at.func.dfg.make_block());
+            let [_, input] = [(); 2].map(|()| at.func.dfg.append_block_param(entry, I8));
+            let carried = at.func.dfg.append_block_param(header, I8);
             let first = at.ins().iconst(I8, i64::from(start));
-            at.ins().jump(header, &[first.into(), first.into()]);
+            at.ins().jump(header, &[first.into()]);
             at.insert_block(header);
             let mut next = carried;
             for _ in 0..random.random_range(1..4) {
@@ -109,7 +110,7 @@ mod tests {
                 let (inst, dfg) = at.ins().Binary(opcode, I8, next, *operands.choose(&mut random).unwrap());
                 next = dfg.first_result(inst);
             }
-            at.ins().jump(header, &[next.into(), input.into()]);
+            at.ins().jump(header, &[next.into()]);
 
             if KnownBits::default().stays_within(&func, carried, mask.into()) {
                 bounded += 1;

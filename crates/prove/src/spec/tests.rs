@@ -26,6 +26,7 @@ const UNCHECKED: [&str; 3] = ["share_at", "stays_within", "outcome_at"];
 struct Reader<'a> {
     words: std::vec::IntoIter<&'a str>,
     dfg: &'a DataFlowGraph,
+    entry: Option<ir::Block>,
     meanings: HashMap<ir::Value, Term>,
 }
 
@@ -89,6 +90,8 @@ impl Reader<'_> {
         }
         let unknown = run.path.variable(plain(value).bits());
         let bits = match dfg.value_def(value) {
+            // What is known of it comes from the edges into its block, which the tests of that induction cover.
+            ValueDef::Param(block, _) if Some(block) != self.entry => return Err(Stop::NoMatch),
             ValueDef::Param(..) => unknown,
             ValueDef::Union(first, _) => self.meaning(run, first)?,
             ValueDef::Result(inst, index) => {
@@ -133,10 +136,11 @@ impl Reader<'_> {
 }
 
 /// Checks one call, and says whether it gave a result.
-fn check<'a>(run: &mut Run<'a>, term: TermId, spec: &'a Spec, call: &Call, dfg: &DataFlowGraph) -> Step<bool> {
+fn check<'a>(run: &mut Run<'a>, term: TermId, spec: &'a Spec, call: &Call, function: &ir::Function) -> Step<bool> {
+    let (dfg, entry) = (&function.dfg, function.layout.entry_block());
     let (term, types) = (run.program.term(term), &run.program.types);
     let signature = term.constructor_sig(types).or_else(|| term.extractor_sig(types)).expect("it is extern");
-    let mut reader = Reader { words: words(&call.args), dfg, meanings: HashMap::new() };
+    let mut reader = Reader { words: words(&call.args), dfg, entry, meanings: HashMap::new() };
     let inputs = signature.param_tys.iter().map(|&ty| reader.read(run, ty)).collect::<Step<Vec<_>>>()?;
     let scope = |outputs: &[Val]| match term.has_external_constructor() {
         true => Scope::new(spec, &inputs, outputs.first()),
@@ -197,7 +201,7 @@ fn each_helper_meets_its_spec() {
                         term,
                         spec,
                         &call,
-                        &compiled.optimized.dfg,
+                        &compiled.optimized,
                     ) {
                         Ok(true) => return uncalled.retain(|&term| term != call.term),
                         Err(Stop::Refuted(fault)) => fault.problem,
@@ -222,8 +226,7 @@ fn a_wrong_answer_is_noticed() {
         let call = Call { term: "known_zeros", args: "(v1,)".into(), result: zeros.to_string() };
         let solver = Solver::new(&SolverConfig::find(None).unwrap());
         let (mut judge, mut trail) = (Judge::new(solver, Arc::default(), Duration::ZERO, None), Trail::default());
-        let outcome =
-            check(&mut Run::new(program, &mut judge, &mut trail), term, spec, &call, &file.functions[0].ir.dfg);
+        let outcome = check(&mut Run::new(program, &mut judge, &mut trail), term, spec, &call, &file.functions[0].ir);
         matches!(outcome, Err(Stop::Refuted(_)))
     };
     assert!(!is_refuted(0xffff_ff00));
