@@ -188,7 +188,8 @@ const SIMPLE_INSTRUCTIONS: Change = Change {
             "if crate::speedups::one_result::is_surely_pure(&func.dfg.insts[inst]) {
             return;
         }\n        ",
-        ),
+        )
+        .only(until(135)),
     ],
 };
 
