@@ -4,27 +4,16 @@
 
 use crate::Context;
 use crate::analysis::classes::constant;
-use crate::ir::{Function, Inst, InstructionData, Opcode, Value};
+use crate::ir::{Block, Function, Inst, InstructionData, Opcode, Value};
 use crate::passes::edges::Renaming;
-use crate::passes::inner_loops::{InnerLoop, block_of};
+use crate::passes::inner_loops::block_of;
 use crate::passes::switch::applies;
-use alloc::vec::Vec;
 
-/// In a longer loop one instruction hardly counts.
-const MAX_INSTS: usize = 100;
-
-/// Returns whether anything changed.
-pub(super) fn hoist(ctx: &mut Context, inner: &InnerLoop) -> bool {
+/// `insts` are the loop's, and `before` dominates it. Returns whether anything changed.
+pub(super) fn hoist(ctx: &mut Context, insts: &[Inst], before: Block) -> bool {
     let Context { func, domtree, .. } = ctx;
-    let Some(before) = domtree.idom(inner.header()) else { return false };
-    let hot = inner.blocks.iter().filter(|&&block| !func.layout.is_cold(block));
-    let insts = Vec::from_iter(hot.flat_map(|&block| func.layout.block_insts(block)).take(MAX_INSTS));
-    // Few registers outlast a call.
-    if insts.len() == MAX_INSTS || insts.iter().any(|&inst| func.dfg.insts[inst].opcode().is_call()) {
-        return false;
-    }
     let mut changed = false;
-    for &inst in &insts {
+    for &inst in insts {
         let Some((x, bits)) = with_constant(func, inst) else { continue };
         let dfg = &func.dfg;
         let users = |value| insts.iter().filter(move |&&user| dfg.inst_values(user).any(|it| it == value));
