@@ -19,7 +19,7 @@ enum Edit {
     Bypass(Label),
     Warm(Label),
     DropResult(usize),
-    /// Ends the node's block by returning it, and traps in place of any other return.
+    /// Ends the node's block there by returning it, and traps in place of any other return.
     Return(Id),
     Node(Id, Node),
     /// Uses the second in place of the first.
@@ -108,10 +108,14 @@ fn control_edits(program: &Program) -> Vec<Edit> {
 fn removals(program: &Program) -> Vec<Edit> {
     let mut edits: Vec<Edit> = (0..program.returns.len()).map(Edit::DropResult).collect();
     for (id, node) in program.nodes.iter().enumerate().rev().filter(|(_, node)| node.ty == INVALID) {
-        // A constant that nothing uses is pruned.
-        edits.push(Edit::Node(id, Node { op: Op::Const(0), ty: I128, args: Vec::new(), block: node.block }));
+        edits.push(Edit::Node(id, nothing(node.block)));
     }
     edits
+}
+
+/// Stands for an effect that goes: a constant that nothing uses is pruned.
+fn nothing(block: Label) -> Node {
+    Node { op: Op::Const(0), ty: I128, args: Vec::new(), block }
 }
 
 fn node_edits(program: &Program) -> Vec<Edit> {
@@ -177,7 +181,10 @@ impl Edit {
             Edit::Return(id) => {
                 let returns = program.blocks.iter_mut().filter(|block| matches!(block.exit, Exit::Return(_)));
                 returns.for_each(|block| block.exit = Exit::Trap);
-                program.blocks[program.nodes[id].block].exit = Exit::Return(vec![id]);
+                let block = program.nodes[id].block;
+                let later = program.nodes[id..].iter_mut().filter(|node| node.block == block && node.ty == INVALID);
+                later.for_each(|effect| *effect = nothing(block));
+                program.blocks[block].exit = Exit::Return(vec![id]);
                 program.returns = vec![program.nodes[id].ty];
             }
             Edit::Node(id, node) => program.nodes[id] = node,
