@@ -29,6 +29,8 @@ const GROWTH_LIMIT: f64 = 1.05;
 const LONG_FUNCTION_STEPS: u32 = 500;
 const ACCESSES: u32 = 5000;
 const ROUNDS: usize = 9;
+/// A round of the repeated module takes longer than one of all the others.
+const REPEATED_ROUNDS: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Figures {
@@ -103,7 +105,7 @@ fn profiles(setup: &Setup) -> impl Iterator<Item = Result<Count>> {
 pub fn measure(setup: &Setup) -> Result<Figures> {
     eprintln!("timing the compilers");
     let sources = sources(setup)?;
-    let module = |(name, wasm): &Source| -> Result<Module> {
+    let timed = |(name, wasm): &Source, rounds: usize| -> Result<Module> {
         let count = |side: usize| -> Result<f64> {
             let [whole, empty] =
                 [wasm, &sources.empty.1].map(|it| Count::compiling(setup, &setup.sides[side], it)?.get());
@@ -111,7 +113,7 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
         };
         // The sides run at the same moment, so that both meet the same disturbances.
         let round = |_| in_parallel(&setup.sides, |side| side.ask::<Cost>([Path::new("cost"), wasm]));
-        let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>().context(name.clone())?;
+        let rounds = (0..rounds).map(round).collect::<Result<Vec<_>>>().context(name.clone())?;
         let mean = |part: fn(Cost) -> f64| [0, 1].map(|side| geometric_mean(rounds.iter().map(|it| part(it[side]))));
         Ok(Module {
             name: name.clone(),
@@ -121,6 +123,7 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
             seconds: rounds.iter().map(|round| [round[0].seconds, round[1].seconds]).collect(),
         })
     };
+    let module = |source: &Source| timed(source, ROUNDS);
     let builds: Vec<Vec<Module>> =
         sources.builds.iter().map(|build| build.iter().map(module).collect()).collect::<Result<_>>()?;
     let stock: f64 = builds[0].iter().filter(|it| PROFILED.contains(&&*it.name)).map(|it| it.instructions[0]).sum();
@@ -129,7 +132,7 @@ pub fn measure(setup: &Setup) -> Result<Figures> {
     Ok(Figures {
         builds,
         analyses,
-        repeated: module(&sources.repeated)?,
+        repeated: timed(&sources.repeated, REPEATED_ROUNDS)?,
         long_functions: [module(&sources.long_functions[0])?, module(&sources.long_functions[1])?],
         many_accesses: [module(&sources.many_accesses[0])?, module(&sources.many_accesses[1])?],
     })
