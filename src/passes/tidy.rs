@@ -99,10 +99,13 @@ fn drop_dead_code(func: &mut Function, cfg: &ControlFlowGraph) {
             pending.extend(func.dfg.block_params(block));
         }
         for inst in func.layout.block_insts(block) {
-            if is_needed_anyway(func, inst) {
+            if !is_needed_anyway(func, inst) {
+                optional.push(inst);
+            } else if edges::is_plain(func, inst) {
                 pending.extend(func.dfg.inst_args(inst));
             } else {
-                optional.push(inst);
+                // With the contexts of a `try_call`, which are not among its arguments.
+                pending.extend(func.dfg.inst_values(inst));
             }
         }
     }
