@@ -81,9 +81,7 @@ pub(crate) fn hand_down_values(
     };
     let subtrees = Vec::from_iter(children.iter().map(|&child| subtree(child)));
     let operands = subtrees.iter().flatten().flat_map(|&inst| func.dfg.inst_values(inst));
-    let mut used = Vec::from_iter(operands.filter(|&value| block_of(func, value) == Some(header)));
-    used.sort_unstable();
-    used.dedup();
+    let used = distinct(operands.filter(|&value| block_of(func, value) == Some(header)));
     for &child in children {
         for pred in cfg.pred_iter(child) {
             edges::edit(func, pred.inst, child, |args| args.extend_from_slice(&used));
@@ -95,4 +93,11 @@ pub(crate) fn hand_down_values(
             Renaming(used.iter().map(|&it| (it, dfg.append_block_param(child, dfg.value_type(it)))).collect());
         insts.into_iter().for_each(|inst| dfg.map_inst_values(inst, |value| renaming.get(value)));
     }
+}
+
+pub(crate) fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items = Vec::from_iter(items);
+    items.sort_unstable();
+    items.dedup();
+    items
 }

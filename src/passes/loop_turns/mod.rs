@@ -40,8 +40,9 @@ pub(crate) fn shorten(ctx: &mut Context, isa: &dyn TargetIsa) -> bool {
     let mut uses: Option<Uses<()>> = None;
     let costs = Costs::of(isa);
     for inner in &loops {
-        if let Some((insts, before)) = short_body(&ctx.func, inner).zip(ctx.domtree.idom(inner.header())) {
+        if let Some((mut insts, before)) = short_body(&ctx.func, inner).zip(ctx.domtree.idom(inner.header())) {
             changed |= invariants::hoist(ctx, &insts, before);
+            insts.retain(|&inst| ctx.func.layout.inst_block(inst) != Some(before));
             changed |= costs == Costs::X86 && wide_constants::hoist(&mut ctx.func, inner, &insts, before);
         }
         let Context { func, cfg, loop_analysis, .. } = ctx;

@@ -3,11 +3,12 @@
 //! x86-64 lowering reads such a constant from memory at each use, to spare a register.
 
 use crate::analysis::classes::constant;
+use crate::analysis::costs::Costs;
 use crate::cursor::{Cursor, FuncCursor};
 use crate::ir::{
     Block, DataFlowGraph, Function, Inst, InstBuilder, InstructionData, MemFlagsData, Opcode, Value, types,
 };
-use crate::passes::inner_loops::{InnerLoop, block_of};
+use crate::passes::inner_loops::{InnerLoop, block_of, distinct};
 use crate::passes::switch::applies;
 use alloc::vec::Vec;
 
@@ -50,15 +51,8 @@ pub(super) fn hoist(func: &mut Function, inner: &InnerLoop, insts: &[Inst], befo
 fn wide_operand(dfg: &DataFlowGraph, inst: Inst) -> Option<(Value, u64)> {
     use Opcode::*;
     let InstructionData::Binary { opcode: Bxor | Imul | Umulhi | Smulhi, args } = dfg.insts[inst] else { return None };
-    let is_wide = |bits: u64| bits > u32::MAX.into() && i32::try_from(bits as i64).is_err();
+    let is_wide = |bits: u64| bits > u32::MAX.into() && Costs::X86.constant(64, bits) != 0;
     let is_irregular = |bits: u64| (bits ^ bits >> 1).count_ones() > 4;
     let mut constants = args.into_iter().filter_map(|value| Some((value, constant(dfg, value)?)));
     constants.find(|&(value, bits)| dfg.value_type(value) == types::I64 && is_wide(bits) && is_irregular(bits))
-}
-
-fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut items = Vec::from_iter(items);
-    items.sort_unstable();
-    items.dedup();
-    items
 }
