@@ -24,7 +24,7 @@ macro_rules! sole_node {
             concat!(
                 "/// What a pattern sees of `value`, where that is quick to tell.
     #[inline(always)]
-    pub(crate) fn sole_node(&self, value: Value) -> Option<Option<(Type, InstructionData)>> {
+    pub(crate) fn sole_node(&self, value: Value) -> Option<Option<(Type, &InstructionData)>> {
         let packed = *self.values.get(value)?;
         let tag = packed.field(ValueDataPacked::TAG_SHIFT, ValueDataPacked::TAG_BITS);
         if tag != ValueDataPacked::TAG_INST {
@@ -34,7 +34,7 @@ macro_rules! sole_node {
         let ty = ",
                 $ty,
                 ";
-        crate::speedups::one_result::surely_has_one_result(data).then_some(Some((ty, *data)))
+        crate::speedups::one_result::surely_has_one_result(data).then_some(Some((ty, data)))
     }\n\n    "
             ),
         )
@@ -74,7 +74,13 @@ impl InstDataEtorIter<'_, '_, '_> {
             && ctx.ctx.extractor_fuel > 0
         {
             self.stack.clear();
-            ctx.ctx.extractor_fuel -= u32::from(node.is_some());
+            let (ty, data) = node?;
+            ctx.ctx.extractor_fuel -= 1;
+            // Without the second write, rustc copies the pair in pieces that straddle its fields, and those stall.
+            let mut node = Some((ty, *data));
+            if let Some((_, copy)) = &mut node {
+                *copy = *data;
+            }
             return node;
         }
         self.search(ctx)
