@@ -30,6 +30,10 @@ pub(super) struct Place {
 }
 
 impl Place {
+    pub fn with_address(self, address: Value) -> Self {
+        Self { address, ..self }
+    }
+
     pub fn load(self, at: &mut FuncCursor, opcode: Opcode, ty: Type) -> Value {
         let (inst, dfg) = at.ins().Load(opcode, ty, self.flags, self.offset, self.address);
         dfg.first_result(inst)

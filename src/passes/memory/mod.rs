@@ -1,4 +1,4 @@
-//! Narrows and joins loads and stores.
+//! Narrows and joins loads and stores, and holds back a load that would come too soon.
 //!
 //! ISLE cannot do this. A mid-end rule cannot create a load, and lowering cannot merge one whose result feeds
 //! anything that is used twice.
@@ -18,7 +18,9 @@ mod strides;
 mod survey;
 mod trace;
 mod updates;
+mod wide_results;
 
+use crate::analysis::costs::Costs;
 use crate::flowgraph::ControlFlowGraph;
 use crate::ir::Function;
 use crate::isa::TargetIsa;
@@ -53,7 +55,7 @@ pub(crate) fn fold_accesses(
 ) -> bool {
     let flow = Flow { cfg, loops };
     let joined = join_runs(func, isa, Some(flow));
-    let survey = Survey::of(func);
+    let survey = Survey::of(func, Costs::of(isa));
     if survey.is_empty() {
         return joined;
     }
@@ -67,6 +69,9 @@ pub(crate) fn fold_accesses(
     }
     for &root in survey.equalities.iter().rev() {
         equalities::join(&mut editor, flow, root);
+    }
+    for halves in survey.wide_results.chunk_by(|a, b| a.0 == b.0) {
+        wide_results::reload_base(&mut editor, halves[0].0, halves.iter().map(|&(_, load)| load));
     }
     editor.finish() || joined
 }

@@ -3,6 +3,8 @@
 use super::access::Access;
 use super::equalities::joined_by;
 use super::trace::{merged_from, moved_from};
+use super::wide_results::{self, Half};
+use crate::analysis::costs::Costs;
 use crate::analysis::moves::Move;
 use crate::entity::SecondaryMap;
 use crate::inst_predicates::is_pure_for_egraph;
@@ -17,6 +19,8 @@ pub(super) struct Survey {
     pub updates: Vec<Inst>,
     /// Joins of conditions, among which are two or more comparisons of loads.
     pub equalities: Vec<Value>,
+    /// Calls, each with a load of its result that may come too soon.
+    pub wide_results: Vec<(Inst, Inst)>,
     /// Zero for an access that the pass has made, which therefore folds no further.
     pub times: SecondaryMap<Inst, Time>,
 }
@@ -54,14 +58,15 @@ struct Makeup {
 }
 
 impl Survey {
-    pub fn of(func: &Function) -> Self {
-        let mut walk = Walk::default();
+    pub fn of(func: &Function, costs: Costs) -> Self {
+        let mut walk = Walk { costs, ..Walk::default() };
         walk.makeups.resize(func.dfg.num_values());
         for block in func.layout.blocks() {
             // The terminator is a side effect, so it also separates the blocks.
             for inst in func.layout.block_insts(block) {
                 walk.visit(func, inst);
             }
+            walk.last_call = None;
         }
         if !walk.survey.is_empty() {
             walk.survey.times.resize(func.dfg.num_insts());
@@ -71,13 +76,14 @@ impl Survey {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.roots.is_empty() && self.updates.is_empty() && self.equalities.is_empty()
+        self.roots.is_empty() && self.updates.is_empty() && self.equalities.is_empty() && self.wide_results.is_empty()
     }
 }
 
 #[derive(Default)]
 struct Walk {
     survey: Survey,
+    costs: Costs,
     makeups: SecondaryMap<Value, Makeup>,
     /// A list, since most functions have no use for the table.
     times: Vec<(Inst, Time)>,
@@ -86,6 +92,8 @@ struct Walk {
     /// The last load that may trap, and the last one with another code than that.
     last_trap: (u32, Option<TrapCode>),
     last_other_trap: u32,
+    /// In this block.
+    last_call: Option<(u32, Inst)>,
 }
 
 impl Walk {
@@ -94,16 +102,19 @@ impl Walk {
         let dfg = &func.dfg;
         match dfg.insts[inst] {
             InstructionData::Load { flags, .. } if !dfg.mem_flags[flags].volatile() => {
-                self.load(dfg, inst, dfg.mem_flags[flags].trap_code())
+                self.load(func, inst, dfg.mem_flags[flags].trap_code())
             }
             InstructionData::Store { .. } => self.store(dfg, inst),
             InstructionData::UnaryImm { .. } => {}
+            InstructionData::Call { .. } if self.costs == Costs::X86 => {
+                (self.last_effect, self.last_call) = (self.now, Some((self.now, inst)));
+            }
             _ if is_pure_for_egraph(func, inst) => self.operation(dfg, inst),
             _ => self.last_effect = self.now,
         }
     }
 
-    fn load(&mut self, dfg: &DataFlowGraph, inst: Inst, code: Option<TrapCode>) {
+    fn load(&mut self, func: &Function, inst: Inst, code: Option<TrapCode>) {
         let mut last_trap = self.last_trap.0;
         if code.is_some() {
             if code != self.last_trap.1 {
@@ -111,9 +122,15 @@ impl Walk {
             }
             (last_trap, self.last_trap) = (self.last_other_trap, (self.now, code));
         }
-        if let Some(load) = Access::of(dfg, inst) {
+        if let Some(load) = Access::of(&func.dfg, inst) {
             self.note_time(inst, self.last_effect.max(last_trap) + 1);
             self.makeups[load.value] = Makeup { loads: 1, may_trap: code.is_some(), ..Makeup::default() };
+            if let Some((time, call)) = self.last_call
+                && self.now - time <= wide_results::MAX_DISTANCE
+                && Half::of(func, call, &load).is_some()
+            {
+                self.survey.wide_results.push((call, inst));
+            }
         }
     }
 
