@@ -55,6 +55,25 @@ pub(super) const X64_SMALL_SPLATS: Change = Change {
     )],
 };
 
+pub(super) const X64_SMALL_LANES: Change = Change {
+    reason: "x86-64 could only store a lane of a small vector, and a forwarded store needs it in a register",
+    series: EVERY,
+    role: fix("x64: extract the integer lanes of small vectors", &["small_lane_*"]),
+    edits: &[Edit::append(
+        "isa/x64/lower.isle",
+        ";; The bits above a narrow lane may be anything.
+(rule 13 (lower (extractlane _ v @ (value_type (fits_in_64 (multi_lane 8 _))) (u8_from_uimm8 lane)))
+      (if-let 1 (u8_and lane 1))
+      (x64_shrl_mi (x64_pextrw (put_in_xmm v) (u8_wrapping_shr lane 1)) 8))
+(rule 12 (lower (extractlane _ v @ (value_type (fits_in_64 (multi_lane 8 _))) (u8_from_uimm8 lane)))
+      (x64_pextrw (put_in_xmm v) (u8_wrapping_shr lane 1)))
+(rule 11 (lower (extractlane $I16 v @ (value_type (fits_in_64 _)) (u8_from_uimm8 lane)))
+      (x64_pextrw (put_in_xmm v) lane))
+(rule 10 (lower (extractlane _ v @ (value_type $I32X2) (u8_from_uimm8 lane)))
+      (x64_movd_to_gpr (x64_pshufd (put_in_xmm v) lane)))",
+    )],
+};
+
 pub(super) const PULLEY: Change = Change {
     reason: "the mid-end builds i128 negations and masks, and i64x2 minima and maxima, which Pulley could not lower",
     series: EVERY,

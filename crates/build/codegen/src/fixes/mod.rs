@@ -27,6 +27,7 @@ pub const ALL: &[Change] = &[
     constants::EVERY_TYPE,
     lost_lowerings::WIDE_MIN_MAX,
     lost_lowerings::X64_SMALL_SPLATS,
+    lost_lowerings::X64_SMALL_LANES,
     lost_lowerings::PULLEY,
     lost_lowerings::F16_FROM_INTEGERS,
     ir::INLINED_SYMBOLS,

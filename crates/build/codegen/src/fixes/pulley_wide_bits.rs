@@ -1,13 +1,13 @@
-//! Gives Pulley the bitwise operations, shifts and rotates of an i128.
+//! Gives Pulley the bitwise operations, selects, shifts and rotates of an i128.
 
 use shiftfold_overlay::{Change, EVERY, Edit, Role};
 
 pub(super) const WIDE_BITS: Change = Change {
-    reason: "a rule may hide i128 logic or shifts from the stock fold that would remove it, and Pulley could not lower them",
+    reason: "a rule may hide an i128 operation from the stock fold that would remove it, and Pulley could not lower these",
     series: EVERY,
     role: Role::Alone {
-        title: "pulley: lower logic, shifts and rotates of an i128",
-        tests: &["wide_logic", "wide_moves"],
+        title: "pulley: lower logic, selects, shifts and rotates of an i128",
+        tests: &["wide_logic", "wide_choice", "wide_moves"],
         needed_by: &[],
     },
     edits: &[Edit::append(
@@ -23,6 +23,11 @@ pub(super) const WIDE_BITS: Change = Change {
   (value_regs (pulley_xbxor64 (wide_half a 0) (wide_half b 0)) (pulley_xbxor64 (wide_half a 1) (wide_half b 1))))
 (rule 10 (lower (bnot $I128 a))
   (value_regs (pulley_xbnot64 (wide_half a 0)) (pulley_xbnot64 (wide_half a 1))))
+
+(rule 10 (lower (select $I128 c a b))
+  (let ((holds XReg (emit_cond (lower_cond c))))
+    (value_regs (pulley_xselect64 holds (wide_half a 0) (wide_half b 0))
+                (pulley_xselect64 holds (wide_half a 1) (wide_half b 1)))))
 
 ;; One word of `high:low`, shifted by `n` modulo 64.
 (decl funnel_left (XReg XReg XReg) XReg)
