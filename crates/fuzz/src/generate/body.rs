@@ -17,6 +17,7 @@ const MAX_DEPTH: usize = 3;
 enum Statement {
     Shape,
     Chain,
+    Round,
     Store,
     Load,
     Scatter,
@@ -38,11 +39,12 @@ enum Statement {
 }
 
 /// Each statement with its weight, and the percentage of functions that have it at all.
-const STATEMENTS: [(Statement, u32, u32); 20] = {
+const STATEMENTS: [(Statement, u32, u32); 21] = {
     use Statement::*;
     [
         (Shape, 30, 70),
         (Chain, 3, 15),
+        (Round, 20, 10),
         (Store, 30, 80),
         (Load, 14, 55),
         (Scatter, 10, 35),
@@ -156,6 +158,7 @@ impl<'a> Body<'a> {
             match weighted(&mut builder.rng, &self.mix.statements) {
                 Statement::Shape => self.generator.add_shape(builder),
                 Statement::Chain => builder.chain(),
+                Statement::Round => builder.hash_round(),
                 Statement::Store => builder.store(),
                 Statement::Load => builder.load(),
                 Statement::Scatter => builder.scatter(),
