@@ -9,6 +9,8 @@ use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
 const FOLDERS: [&str; 2] = ["opt/memory_accesses", "opt/control_flow"];
+/// `validate` follows no call. Core's test of memory runs this one on random functions.
+const AFTER_A_CALL: &str = "wide_result_waits_for_its_store";
 
 #[test]
 fn each_fold_has_a_filetest_that_is_proved_and_none_that_is_refuted() {
@@ -18,8 +20,8 @@ fn each_fold_has_a_filetest_that_is_proved_and_none_that_is_refuted() {
     let mut solver = Solver::new(&SolverConfig::find(None).unwrap());
     for cpu in ["x86_64", "x86_64 haswell"] {
         let target = Target::parse(cpu, "opt_level=speed").unwrap();
-        let mut unseen =
-            BTreeSet::from_iter((0..RULES.len()).filter(is_checked).filter(|&it| !RULES[it].is_upstreams()));
+        let can_be_seen = |&rule: &usize| !RULES[rule].is_upstreams() && RULES[rule].name != AFTER_A_CALL;
+        let mut unseen = BTreeSet::from_iter((0..RULES.len()).filter(is_checked).filter(can_be_seen));
         for function in files.iter().flat_map(|file| &file.functions) {
             let compiled = Compiler::ours().compile(&function.ir, &target).unwrap();
             // A loop is slow to prove, so one serves for each fold.

@@ -2,6 +2,7 @@
 
 mod machine;
 mod shapes;
+mod wide_results;
 
 use std::collections::BTreeMap;
 
@@ -19,8 +20,6 @@ const ACROSS_BLOCKS: [&str; 5] = [
     "store_moves_after_loop",
     "loop_gets_guarded_entry",
 ];
-/// This needs a call. Its filetests run it.
-const AFTER_A_CALL: &str = "wide_result_waits_for_its_store";
 
 /// Set `MEMORY_CASES` for a longer run.
 fn functions(count: u64, mixed_orders: bool) -> impl Iterator<Item = (Function, StdRng)> {
@@ -60,7 +59,7 @@ fn check_on(target: &str, native_order: Endianness, count: u64) -> BTreeMap<&'st
 }
 
 fn assert_all_fired(fired: &BTreeMap<&str, u32>) {
-    let can_fire = |name| !ACROSS_BLOCKS.contains(&name) && name != AFTER_A_CALL;
+    let can_fire = |name| !ACROSS_BLOCKS.contains(&name) && name != wide_results::RULE;
     for rule in RULES.iter().filter(|rule| rule.family.starts_with(FAMILY) && can_fire(rule.name)) {
         assert!(fired.contains_key(rule.name), "{} never fired: {fired:?}", rule.name);
     }
