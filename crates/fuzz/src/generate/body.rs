@@ -17,7 +17,6 @@ const MAX_DEPTH: usize = 3;
 enum Statement {
     Shape,
     Chain,
-    Round,
     Store,
     Load,
     Scatter,
@@ -39,12 +38,11 @@ enum Statement {
 }
 
 /// Each statement with its weight, and the percentage of functions that have it at all.
-const STATEMENTS: [(Statement, u32, u32); 21] = {
+const STATEMENTS: [(Statement, u32, u32); 20] = {
     use Statement::*;
     [
         (Shape, 30, 70),
         (Chain, 3, 15),
-        (Round, 20, 10),
         (Store, 30, 80),
         (Load, 14, 55),
         (Scatter, 10, 35),
@@ -158,7 +156,6 @@ impl<'a> Body<'a> {
             match weighted(&mut builder.rng, &self.mix.statements) {
                 Statement::Shape => self.generator.add_shape(builder),
                 Statement::Chain => builder.chain(),
-                Statement::Round => builder.hash_round(),
                 Statement::Store => builder.store(),
                 Statement::Load => builder.load(),
                 Statement::Scatter => builder.scatter(),

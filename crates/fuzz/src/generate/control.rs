@@ -208,8 +208,11 @@ impl Body<'_> {
         let step = builder.constant(counter_ty, 1);
         let counter = builder.simple(Opcode::Iadd, &[counter, step]);
         let kept = builder.scope.kept.split_off(outer.kept.len());
-        let next = builder.gather(&kept, &types[1..]);
-        builder.end_block(Exit::Jump(edge(header, &params, vec![counter, next[0]])));
+        let mut next = builder.gather(&kept, &types[1..])[0];
+        if types[1] == I64 && builder.chance(50) {
+            next = builder.hash_step(next);
+        }
+        builder.end_block(Exit::Jump(edge(header, &params, vec![counter, next])));
         builder.join(leaves, &outer);
     }
 
@@ -254,6 +257,17 @@ impl Body<'_> {
         let callee = self.callee_body().finish(results);
         self.callee_pointers.push(callee.pointer_params);
         self.builder.program.callees.push(Callee { program: callee.program, convention, colocated });
+    }
+}
+
+impl Builder {
+    /// Its 64-bit constant is kept in a register, or leaves the loop with its user.
+    fn hash_step(&mut self, state: Id) -> Id {
+        let (input, bits) = (self.leaf(I64), self.rng.random());
+        let key = self.constant(I64, bits);
+        let opcode = *[Opcode::Bxor, Opcode::Imul, Opcode::Umulhi].choose(&mut self.rng).expect("not empty");
+        let keyed = self.simple(opcode, &[input, key]);
+        self.simple(Opcode::Imul, &[state, keyed])
     }
 }
 

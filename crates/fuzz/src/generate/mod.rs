@@ -150,16 +150,6 @@ impl Builder {
         }
     }
 
-    /// A step of a hash function. In a loop, its 64-bit constant is kept in a register, or hoisted with its user.
-    fn hash_round(&mut self) {
-        let (x, y, bits) = (self.leaf(I64), self.leaf(I64), self.rng.random());
-        let key = self.constant(I64, bits);
-        let opcode = *[Opcode::Bxor, Opcode::Imul, Opcode::Umulhi].choose(&mut self.rng).expect("not empty");
-        let keyed = self.simple(opcode, &[x, key]);
-        let mixed = self.simple(Opcode::Imul, &[y, keyed]);
-        self.keep(mixed);
-    }
-
     fn compare(&mut self, a: Id, b: Id) -> Id {
         let (opcode, cond) = match self.ty(a).lane_type().is_float() {
             true => (Opcode::Fcmp, Detail::FloatCond(self.any_float_cond())),
