@@ -39,8 +39,8 @@ impl Program {
         let mut dynamic = vec![false; self.nodes.len()];
         for (id, node) in self.nodes.iter().enumerate().filter(|(_, node)| self.dynamic && node.ty.is_vector()) {
             let Op::Inst { opcode, ctrl, .. } = node.op else { continue };
-            // A comparison of dynamic vectors gives a scalar.
-            if node.ty != ctrl || matches!(opcode, Opcode::Icmp | Opcode::Fcmp) {
+            // A comparison of dynamic vectors gives a scalar, and a cast needs a size.
+            if node.ty != ctrl || matches!(opcode, Opcode::Icmp | Opcode::Fcmp | Opcode::Bitcast) {
                 continue;
             }
             let typeset = opcode.constraints().ctrl_typeset();

@@ -7,6 +7,7 @@ use shiftfold_core::{ClifFile, CompileError, Compiler};
 
 use crate::check::Checker;
 use crate::generate::Generator;
+use crate::program::{Detail, Exit, Node, Op, Program};
 use crate::{Failure, Kind, Options, failure, run, run_with};
 
 fn filetests() -> Vec<ClifFile> {
@@ -67,6 +68,16 @@ fn functions_are_valid_and_depend_only_on_their_seed_and_number() {
         }
     }
     assert_ne!(first.function(7, 0), first.function(8, 0));
+}
+
+#[test]
+fn a_scalar_is_not_cast_to_a_dynamic_vector() {
+    let op = Op::Inst { opcode: Opcode::Bitcast, ctrl: types::I64X2, detail: Detail::None };
+    let nodes = vec![Node::param(types::I128), Node { op, ty: types::I64X2, args: vec![0], block: 0 }];
+    let mut program = Program { nodes, returns: vec![types::I64X2], dynamic: true, ..Program::default() };
+    program.blocks[0].exit = Exit::Return(vec![1]);
+    let function = &failure::parse(&program.to_clif()).functions[0].ir;
+    cranelift_codegen::verify_function(function, &settings::Flags::new(settings::builder())).unwrap();
 }
 
 #[test]
