@@ -11,6 +11,7 @@ pub(crate) mod loop_turns;
 pub(crate) mod memory;
 pub(crate) mod range_branches;
 pub(crate) mod slot_alignment;
+pub(crate) mod spill_slots;
 pub(crate) mod state;
 #[cfg_attr(feature = "tooling", path = "../tooling/switch.rs")]
 pub(crate) mod switch;

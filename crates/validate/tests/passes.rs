@@ -9,8 +9,8 @@ use shiftfold_semantics::{Solver, SolverConfig};
 use shiftfold_validate::{Verdict, validate};
 
 const FOLDERS: [&str; 2] = ["opt/memory_accesses", "opt/control_flow"];
-/// `validate` follows no call. Core's test of memory runs this one on random functions.
-const AFTER_A_CALL: &str = "wide_result_waits_for_its_store";
+/// `validate` follows no call. Core's test of memory runs these on random functions.
+const NEED_A_CALL: [&str; 2] = ["wide_result_waits_for_its_store", "spill_avoids_argument_offsets"];
 
 #[test]
 fn each_fold_has_a_filetest_that_is_proved_and_none_that_is_refuted() {
@@ -20,7 +20,7 @@ fn each_fold_has_a_filetest_that_is_proved_and_none_that_is_refuted() {
     let mut solver = Solver::new(&SolverConfig::find(None).unwrap());
     for cpu in ["x86_64", "x86_64 haswell"] {
         let target = Target::parse(cpu, "opt_level=speed").unwrap();
-        let can_be_seen = |&rule: &usize| !RULES[rule].is_upstreams() && RULES[rule].name != AFTER_A_CALL;
+        let can_be_seen = |&rule: &usize| !RULES[rule].is_upstreams() && !NEED_A_CALL.contains(&RULES[rule].name);
         let mut unseen = BTreeSet::from_iter((0..RULES.len()).filter(is_checked).filter(can_be_seen));
         for function in files.iter().flat_map(|file| &file.functions) {
             let compiled = Compiler::ours().compile(&function.ir, &target).unwrap();

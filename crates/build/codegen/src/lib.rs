@@ -45,5 +45,6 @@ pub const ALL: &[Change] = &[
     passes::LOOP_TURNS,
     passes::LOOP_GROUPS,
     passes::LOOP_TAILS,
+    passes::SPILL_SLOTS,
     shared_insts::HOOK,
 ];

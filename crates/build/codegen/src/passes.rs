@@ -160,3 +160,28 @@ pub(super) const LOOP_TAILS: Change = Change {
         }\n        ",
     )],
 };
+
+pub(super) const SPILL_SLOTS: Change = Change {
+    reason: "a spill slot could lie where Zen takes it for a stack argument",
+    series: EVERY,
+    role: Role::Supports(&["spill_slots"]),
+    edits: &[
+        Edit::before(
+            "machinst/abi.rs",
+            "/// Get the spill slot offset relative to the fixed allocation area start.",
+            "/// The sizes of the outgoing arguments and of the stack slots.
+    #[cfg(feature = \"x86\")]
+    pub(crate) fn sizes_below_spills(&self) -> [usize; 2] {
+        [self.outgoing_args_size, self.stackslots_size].map(|size| size as usize)
+    }\n\n    ",
+        ),
+        Edit::before(
+            "isa/x64/mod.rs",
+            "let emit_result = vcode.emit(",
+            "if self.flags.opt_level() != shared_settings::OptLevel::None {
+            let sizes = vcode.abi.sizes_below_spills();
+            crate::passes::spill_slots::leave_gaps(&mut regalloc_ctx.output, &vcode, sizes);
+        }\n\n        ",
+        ),
+    ],
+};

@@ -2,6 +2,7 @@
 
 mod machine;
 mod shapes;
+mod spills;
 mod wide_results;
 
 use std::collections::BTreeMap;
@@ -59,7 +60,7 @@ fn check_on(target: &str, native_order: Endianness, count: u64) -> BTreeMap<&'st
 }
 
 fn assert_all_fired(fired: &BTreeMap<&str, u32>) {
-    let can_fire = |name| !ACROSS_BLOCKS.contains(&name) && name != wide_results::RULE;
+    let can_fire = |name| !ACROSS_BLOCKS.contains(&name) && ![wide_results::RULE, spills::RULE].contains(&name);
     for rule in RULES.iter().filter(|rule| rule.family.starts_with(FAMILY) && can_fire(rule.name)) {
         assert!(fired.contains_key(rule.name), "{} never fired: {fired:?}", rule.name);
     }
