@@ -118,10 +118,10 @@ pub(crate) fn with(rules: &Rules) -> Compiler {
     Compiler::Shiftfold(RuleSet::those(|rule| rules.contains(&rule)))
 }
 
-/// The unit whose output shows the rule. Most passes on branches and loops run after the mid-end.
+/// The unit whose output shows the rule. Most passes on branches, loops and spills run after the mid-end.
 pub(crate) fn unit_of(rule: usize) -> Unit {
-    let is_late = ["opt/control_flow/branches", "opt/control_flow/loops"].contains(&RULES[rule].family);
-    if is_late { Unit::X64 } else { Unit::of(RULES[rule].file) }
+    let late = ["opt/control_flow/branches", "opt/control_flow/loops", "opt/memory_accesses/spills"];
+    if late.contains(&RULES[rule].family) { Unit::X64 } else { Unit::of(RULES[rule].file) }
 }
 
 /// The samples that `rule` matches when all rules are on. Each is compiled only if the caller gets that far.
