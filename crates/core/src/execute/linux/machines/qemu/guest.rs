@@ -42,9 +42,10 @@ pub(in crate::execute) struct Guest {
 impl Guest {
     pub fn start(executable: &Arc<Executable>, timeout: Duration) -> Result<Self, String> {
         let mut guest = Self::spawn(executable, timeout).map_err(|error| format!("cannot start QEMU: {error}"))?;
-        guest
-            .set_up()
-            .map_err(|error| format!("QEMU did not start: {}", guest.complaint().unwrap_or(error.to_string())))?;
+        if let Err(error) = guest.set_up() {
+            let reason = guest.complaints().lines().last().map_or(error.to_string(), str::to_owned);
+            return Err(format!("QEMU did not start: {reason}"));
+        }
         Ok(guest)
     }
 
@@ -92,13 +93,12 @@ impl Guest {
         }
         match self.process.wait().ok().and_then(|status| status.code()) {
             Some(code) if code as u64 == REFUSED => Outcome::NotRun("its memory cannot be mapped under QEMU".into()),
-            _ => Outcome::Crash(self.complaint().unwrap_or_else(|| "it ended the emulator".into())),
+            _ => ending(&self.complaints()),
         }
     }
 
-    fn complaint(&mut self) -> Option<String> {
-        self.complaints.rewind().ok()?;
-        io::read_to_string(&self.complaints).ok()?.lines().last().map(str::to_owned)
+    fn complaints(&mut self) -> String {
+        self.complaints.rewind().and_then(|()| io::read_to_string(&self.complaints)).unwrap_or_default()
     }
 
     fn command(&mut self, function: u64, args: &[u64]) {
@@ -211,6 +211,14 @@ impl Guest {
     }
 }
 
+/// What QEMU's last words say of the call. The translator of 7.2 aborts on some sound s390x code, by its address.
+fn ending(complaints: &str) -> Outcome {
+    match complaints.lines().find(|line| line.ends_with("tcg fatal error")) {
+        Some(line) => Outcome::NotRun(format!("QEMU cannot translate it: {line}")),
+        None => Outcome::Crash(complaints.lines().last().unwrap_or("it ended the emulator").into()),
+    }
+}
+
 fn confused() -> io::Error {
     io::ErrorKind::InvalidData.into()
 }
@@ -310,5 +318,17 @@ impl Drop for Guest {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_of_the_translator_is_not_blamed_on_the_code() {
+        let last = "qemu: uncaught target signal 6 (Aborted) - core dumped";
+        assert!(matches!(ending(&format!("tcg.c:3243: tcg fatal error\n{last}\n")), Outcome::NotRun(_)));
+        assert!(matches!(ending(last), Outcome::Crash(reason) if reason == last));
     }
 }
