@@ -3,7 +3,9 @@
 use shiftfold::cursor::{Cursor, FuncCursor};
 use shiftfold::inline::{Inline, InlineCommand};
 use shiftfold::ir::{self, ExternalName, Function, GlobalValueData, InstBuilder, UserExternalName, types};
-use shiftfold::{Context, isa::CallConv};
+use shiftfold::isa::{self, CallConv};
+use shiftfold::settings::{self, Configurable};
+use shiftfold::{Context, tooling::SERIES};
 use std::borrow::Cow;
 
 struct Always(Function);
@@ -91,4 +93,21 @@ fn a_cleared_function_has_no_exception_table() {
     function.dfg.exception_tables.push(ir::ExceptionTableData::new(signature, on_return, []));
     function.clear();
     assert!(function.dfg.exception_tables.is_empty());
+}
+
+#[test]
+fn a_guard_of_vectors_on_risc_v_needs_no_zvbb() {
+    let mut builder = isa::lookup_by_name("riscv64").unwrap();
+    builder.enable("has_v").unwrap();
+    let isa = builder.finish(settings::Flags::new(settings::builder())).unwrap();
+    let mut context = Context::for_function(function(|cursor| {
+        let (address, flags) = (cursor.ins().iconst(types::I64, 64), ir::MemFlagsData::new());
+        let [x, y] = [0, 16].map(|offset| cursor.ins().load(types::I16X8, flags, address, offset));
+        let chosen = cursor.ins().select_spectre_guard(address, x, y);
+        cursor.ins().store(flags, chosen, address, 0);
+    }));
+    context.set_disasm(true);
+    let listing = context.compile(&*isa, &mut Default::default()).ok().and_then(|code| code.vcode.clone());
+    // Earlier series have no lowering for it.
+    assert_eq!(listing.map(|it| it.contains("vandn")), (SERIES >= 137).then_some(false));
 }

@@ -52,6 +52,7 @@ pub const ALL: &[Change] = &[
     riscv64::PROBES,
     riscv64::FAR_STACK_LIMIT,
     riscv64::SWIZZLE,
+    riscv64::VECTOR_GUARD,
     riscv64::WIDE_BIT_INDEX,
     pulley::WIDE_ACCESSES,
     pulley::SAVED_VECTORS,

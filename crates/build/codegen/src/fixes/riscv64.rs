@@ -1,7 +1,7 @@
 //! Fixes to the RISC-V back end.
 
 use super::fix;
-use shiftfold_overlay::{Change, EVERY, Edit, until};
+use shiftfold_overlay::{Change, EVERY, Edit, since, until};
 
 const EMIT: &str = "isa/riscv64/inst/emit.rs";
 
@@ -96,6 +96,13 @@ pub(super) const SWIZZLE: Change = Change {
     series: until(137),
     role: fix("riscv64: extend the splatted index of a swizzle", &["swizzle_by_splat"]),
     edits: &[Edit::replace("isa/riscv64/lower.isle", "(rv_vrgather_vx x y ", "(rv_vrgather_vx x (zext y) ")],
+};
+
+pub(super) const VECTOR_GUARD: Change = Change {
+    reason: "a Spectre guard of vectors used `vandn`, which is illegal without Zvbb",
+    series: since(137),
+    role: fix("riscv64: guard vectors without Zvbb", &[]),
+    edits: &[Edit::replace("isa/riscv64/lower.isle", "(rv_vandn_vx y mask ", "(rv_vand_vx y (rv_not mask) ")],
 };
 
 pub(super) const WIDE_BIT_INDEX: Change = Change {
