@@ -1,5 +1,6 @@
 //! The folds of loads and stores are matched in Rust, so no rule's proof covers them. This does, on random functions.
 
+mod calls;
 mod machine;
 mod shapes;
 mod spills;

@@ -1,8 +1,9 @@
 //! Callers that spill words and vectors around calls with stack arguments, above stack slots of many sizes.
 
 use rand::{Rng, SeedableRng, rngs::StdRng};
-use shiftfold_core::compare::{self, Status};
-use shiftfold_core::{ClifFile, Compiler, RULES, Target};
+use shiftfold_core::Target;
+
+use crate::calls;
 
 pub const RULE: &str = "spill_avoids_argument_offsets";
 
@@ -42,19 +43,12 @@ fn program(rng: &mut StdRng) -> String {
 
 #[test]
 fn spills_that_leave_gaps_keep_their_values() {
-    let mut options = compare::Options::default();
-    options.inputs = 2;
     let mut fired = 0;
     for seed in 0..16 {
         let algorithm = ["backtracking", "single_pass"][seed as usize % 2];
         let target = Target::parse("x86_64", &format!("opt_level=speed regalloc_algorithm={algorithm}")).unwrap();
         let text = program(&mut StdRng::seed_from_u64(seed));
-        let file = ClifFile::parse("spills", &text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let compiled = Compiler::ours().compile(&file.functions[0].ir, &target).unwrap();
-        fired += usize::from(compiled.rules.iter().any(|&rule| RULES[rule].name == RULE));
-        let mut verdicts = Vec::new();
-        compare::files(&[(&file, target)], &options, |comparison| verdicts.push(comparison.verdict));
-        assert_eq!(verdicts[0].status, Status::Agree, "{:?}\n{text}", verdicts[0]);
+        fired += usize::from(calls::run(&text, &target, 2).contains(&RULE));
     }
     assert!(fired > 10, "{fired}");
 }

@@ -2,8 +2,9 @@
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng, rngs::StdRng};
-use shiftfold_core::compare::{self, Status};
-use shiftfold_core::{ClifFile, Compiler, RULES, Target};
+use shiftfold_core::Target;
+
+use crate::calls;
 
 pub const RULE: &str = "wide_result_waits_for_its_store";
 
@@ -84,17 +85,10 @@ fn caller(rng: &mut StdRng) -> String {
 #[test]
 fn a_base_that_is_loaded_again_gives_the_same_words() {
     let target = Target::parse("x86_64", "opt_level=speed").unwrap();
-    let mut options = compare::Options::default();
-    options.inputs = 4;
     let mut fired = 0;
     for seed in 0..40 {
         let text = [ENTRY, &caller(&mut StdRng::seed_from_u64(seed)), CALLEE].join("\n");
-        let file = ClifFile::parse("results", &text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let compiled = Compiler::ours().compile(&file.functions[1].ir, &target).unwrap();
-        fired += usize::from(compiled.rules.iter().any(|&rule| RULES[rule].name == RULE));
-        let mut verdicts = Vec::new();
-        compare::files(&[(&file, target.clone())], &options, |comparison| verdicts.push(comparison.verdict));
-        assert_eq!(verdicts[0].status, Status::Agree, "{:?}\n{text}", verdicts[0]);
+        fired += usize::from(calls::run(&text, &target, 4).contains(&RULE));
     }
     assert!(fired > 30, "{fired}");
 }
